@@ -1,0 +1,98 @@
+"""What an utterance means: the one shape of results and of training data."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+
+@dataclass(frozen=True, init=False)
+class Concept:
+    """A named span of a text. `start` and `end` count characters, so `text` is `parse.text[start:end]`.
+
+    `value` and `confidence` are None only in a corpus that does not give them.
+    """
+
+    name: str
+    text: str
+    start: int
+    end: int
+    value: Any = None
+    confidence: float | None = None
+
+    def __init__(
+        self, name: str, text: str, start: int, end: int, value: Any = None, confidence: float | None = None
+    ) -> None:
+        # A frozen dataclass's own __init__ would cost more than decoding the concept.
+        fields = self.__dict__
+        fields["name"] = name
+        fields["text"] = text
+        fields["start"] = start
+        fields["end"] = end
+        fields["value"] = value
+        fields["confidence"] = confidence
+
+    def to_dict(self) -> dict[str, Any]:
+        """The concept as JSON data."""
+        return {key: value for key, value in self.__dict__.items() if value is not None}
+
+
+@dataclass(frozen=True, init=False)
+class Parse:
+    """A text with its intent and its concepts, in the order spoken.
+
+    `intent` is None where the utterance is out of scope, which `out_of_scope` then says,
+    and where there is no intent label at all. `confidence` is the intent's posterior.
+    """
+
+    text: str
+    intent: str | None = None
+    concepts: tuple[Concept, ...] = ()
+    confidence: float | None = None
+    out_of_scope: bool = False
+
+    def __init__(
+        self,
+        text: str,
+        intent: str | None = None,
+        concepts: tuple[Concept, ...] = (),
+        confidence: float | None = None,
+        out_of_scope: bool = False,
+    ) -> None:
+        fields = self.__dict__
+        fields["text"] = text
+        fields["intent"] = intent
+        fields["concepts"] = concepts
+        fields["confidence"] = confidence
+        fields["out_of_scope"] = out_of_scope
+
+    @property
+    def has_intent_label(self) -> bool:
+        """Whether the JSON form has an `intent` key, be it a name or null."""
+        return self.intent is not None or self.out_of_scope
+
+    def to_dict(self) -> dict[str, Any]:
+        """The parse as JSON data, which is also a corpus line."""
+        data: dict[str, Any] = {"text": self.text}
+        if self.has_intent_label:
+            data["intent"] = self.intent
+        if self.confidence is not None:
+            data["confidence"] = self.confidence
+        data["concepts"] = [concept.to_dict() for concept in self.concepts]
+        return data
+
+
+@dataclass(frozen=True)
+class Utterance(Parse):
+    """A labelled line of a corpus. `place` is its file and line, for messages."""
+
+    id: str | int | None = None
+    now: datetime | None = None
+    context: dict[str, Any] | None = None
+    lists: dict[str, list[Any]] | None = None
+    place: str = field(default="", compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The utterance as a corpus line."""
+        now = self.now and self.now.isoformat()
+        data = {"id": self.id, **super().to_dict(), "now": now, "context": self.context, "lists": self.lists}
+        return {key: value for key, value in data.items() if value is not None or key == "intent"}

@@ -1,0 +1,5 @@
+"""Tokens with character offsets, and their normal form."""
+
+from fstslu.text.tokens import Token, match_key, normalise, tokenise, words_of
+
+__all__ = ["Token", "match_key", "normalise", "tokenise", "words_of"]

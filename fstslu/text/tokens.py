@@ -1,0 +1,75 @@
+"""The one tokeniser, for typed text and recogniser output in any script.
+
+No token crosses a space or depends on what lies beyond one, so callers may tokenise
+the pieces between spaces one by one and cache them.
+"""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import regex
+
+# Scripts written without spaces: each character, with its marks, is a token.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+# U+02BC is an apostrophe that Unicode files under letters; U+00BA is often typed for a degree sign.
+_LETTER = rf"[[\p{{L}}\p{{Nl}}\p{{Co}}]--{_UNSPACED}--[ʼº]]"
+_TOKEN = regex.compile(
+    rf"""
+      {_LETTER} (?: [\u00ad\u200c\u200d\u2060]* [{_LETTER}\p{{M}}] )*
+    | \d+ (?! [\ufe0f\u20e3] )
+    | (?<= \d ) [.,:/\-–．：] (?= \d )                # inside a number, date or time
+    | (?<! [\w.\-–−] ) [\-–.] (?= [.\p{{Sc}}]? \d )   # a minus sign, or the point of .5
+    | (?= [[\p{{L}}\p{{N}}\p{{S}}%‰&@\#％]--[ʼ`´^|~<>]] ) \X
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060\ufe0e\ufe0f"))
+_SAME_SIGN = _INVISIBLE | str.maketrans({"–": "-", "−": "-", "º": "°", "İ": "i"})
+
+
+class Token(NamedTuple):
+    """A word in normal form, and where it stands in the user's text."""
+
+    word: str
+    start: int
+    end: int
+
+
+def normalise(surface: str) -> str:
+    """Fold one token's case, width, composition and digits' script. Accents stay."""
+    if surface.isascii():
+        return surface.lower()
+    if surface.isdecimal():
+        return "".join(str(unicodedata.decimal(digit)) for digit in surface)
+    folded = unicodedata.normalize("NFKC", surface.translate(_SAME_SIGN)).casefold()
+    return unicodedata.normalize("NFKC", folded).replace(" ", "")
+
+
+def tokenise(text: str) -> list[Token]:
+    """Split a text into runs of letters, runs of digits, symbols and unspaced characters.
+
+    Punctuation separates tokens and is not one, except where it is part of a number.
+
+    >>> [token.word for token in tokenise("L'hôtel, at 7:30pm!")]
+    ['l', 'hôtel', 'at', '7', ':', '30', 'pm']
+    """
+    if text.isascii() and text.isalpha():
+        return [Token(text.lower(), 0, len(text))]
+    return [Token(normalise(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
+
+
+def words_of(text: str) -> list[str]:
+    """The words of `tokenise`, without their offsets."""
+    return [normalise(surface) for surface in _TOKEN.findall(text)]
+
+
+def match_key(words: Iterable[str]) -> str:
+    """What two spellings of a name share: `Mia's lamp` and `mias lamp`, `wi-fi` and `wifi`.
+
+    Words are joined without spaces, except between numbers, since `1 5` is not `15`.
+    """
+    key = ""
+    for word in words:
+        key += f" {word}" if key[-1:].isdigit() and word[:1].isdigit() else word
+    return key
