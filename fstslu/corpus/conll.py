@@ -1,0 +1,112 @@
+"""CoNLL: a word a line with its tag last, and a blank line between utterances."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from fstslu.corpus.parse import Utterance
+from fstslu.corpus.spans import locate
+from fstslu.corpus.tags import join_words, read_tag, split_tag, tags_to_concepts
+from fstslu.errors import FstsluWarning, InputError
+
+_METADATA = re.compile(r"# *([\w-]+) *(?:=|:(?= |$))(.*)")
+_USED_KEYS = {"id": "id", "sent_id": "id", "text": "text", "intent": "intent"}
+_XSID_COLUMNS = 4  # number, word, intent, tag
+
+
+@dataclass
+class _Block:
+    """The lines of one utterance."""
+
+    place: str
+    metadata: dict[str, str] = field(default_factory=dict)
+    rows: list[list[str]] = field(default_factory=list)
+    row_places: list[str] = field(default_factory=list)
+
+
+def read_conll(lines: Iterable[tuple[str, str]]) -> list[Utterance]:
+    """Read utterances from (place, line) pairs."""
+    blocks = list(_read_blocks(lines))
+    rows = [row for block in blocks for row in block.rows]
+    width = len(rows[0]) if rows else 0
+    numbered = width > 2 and all(row[0].isdecimal() for row in rows)
+    # In other four-column files the third is a part of speech, which changes from word to word.
+    has_intent_column = (
+        numbered
+        and width == _XSID_COLUMNS
+        and all(row[2] == block.rows[0][2] != "_" for block in blocks for row in block.rows)
+    )
+    utterances, misspelt = [], []
+    for block in blocks:
+        if numbered:
+            _check_numbering(block)
+        words = [row[1 if numbered else 0] for row in block.rows]
+        text = block.metadata.get("text", "")
+        offsets = locate(words, text) if text else None
+        if offsets is None:
+            if text:
+                misspelt.append(block.place)
+            text, offsets = join_words(words)
+        concepts = tags_to_concepts((row[-1] for row in block.rows), text, offsets, block.place)
+        intent = block.metadata.get("intent") or (block.rows[0][2] if has_intent_column else None)
+        identifier = block.metadata.get("id") or None
+        utterances.append(Utterance(text, intent, concepts, id=identifier, place=block.place))
+    if misspelt:
+        warnings.warn(
+            f"{misspelt[0]}: the words do not spell the `# text` line, so they replace it "
+            f"({len(misspelt)} of {len(blocks)} utterances)",
+            FstsluWarning,
+            stacklevel=3,
+        )
+    return utterances
+
+
+def _read_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[_Block]:
+    block = None
+    width = 0
+    for place, raw_line in lines:
+        line = raw_line.removeprefix("\ufeff").strip()
+        if not line or line.startswith("-DOCSTART-"):
+            # A blank line under the comments does not part them from their words.
+            if block and block.rows:
+                yield block
+                block = None
+            continue
+        if line.startswith("#") and (found := _METADATA.fullmatch(line)):
+            if key := _USED_KEYS.get(found[1].lower()):
+                block = block or _Block(place)
+                if key in block.metadata:
+                    lacking = "blank line after it" if block.rows else "words"
+                    raise InputError(place, f"a second `# {key}`: the utterance above has no {lacking}")
+                block.metadata[key] = found[2].strip()
+            continue
+        row = _split_row(line, width)
+        # `#` and `#tag` are words too, so a free comment must come first and not end in a tag.
+        if line.startswith("#") and not (block and block.rows) and split_tag(row[-1]) is None:
+            continue
+        if len(row) < 2:
+            raise InputError(place, f"expected a word and its tag, but found only {line[:60]!r}")
+        if width and len(row) != width:
+            raise InputError(place, f"the row has {len(row)} columns, but those above have {width}")
+        width = len(row)
+        read_tag(row[-1], place)
+        block = block or _Block(place)
+        block.rows.append(row)
+        block.row_places.append(place)
+    if block and not block.rows:
+        raise InputError(block.place, "the utterance has comments but no words")
+    if block:
+        yield block
+
+
+def _split_row(line: str, width: int) -> list[str]:
+    """Split at tabs, so that a word may hold spaces, unless spaces separate columns too."""
+    cells = [cell for padded in line.split("\t") if (cell := padded.strip())]
+    return cells if len(cells) >= max(width, 2) else line.split()
+
+
+def _check_numbering(block: _Block) -> None:
+    for above, row, place in zip(block.rows, block.rows[1:], block.row_places[1:], strict=False):
+        if row[0] in ("0", "1") and above[0] != "0":
+            raise InputError(place, "the word numbers start again; put a blank line between utterances")

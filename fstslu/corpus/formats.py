@@ -1,0 +1,81 @@
+"""Reading a corpus in whichever format it has, and writing one."""
+
+import json
+import os
+from collections.abc import Iterable
+from itertools import chain, dropwhile
+from pathlib import Path
+
+from fstslu.corpus.conll import read_conll
+from fstslu.corpus.json_lines import decode_json_lines
+from fstslu.corpus.massive import is_massive_row, read_massive_row
+from fstslu.corpus.parse import Parse, Utterance
+from fstslu.corpus.partitions import choose_partition, read_partition
+from fstslu.corpus.rows import read_utterance
+from fstslu.corpus.seq_folder import read_seq_folder, role_of
+from fstslu.corpus.spans import check_spans
+from fstslu.errors import InputError
+from fstslu.files import FilePath, name_of, read_lines, write_atomically
+
+_JSON_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json"})
+_CONLL_SUFFIXES = frozenset({".conll", ".bio", ".iob", ".iob2"})
+
+
+def read_corpus(
+    path: FilePath, partition: str | None = None, *, prefer: str | None = None
+) -> list[Utterance]:
+    """Read JSON Lines, a MASSIVE file, CoNLL or a `seq.in` folder. `-` is standard input.
+
+    Rows may name a partition. `partition` ("train", "dev", "test" or "all") demands one;
+    `prefer` takes one only if the file has several. With neither, a file that has several
+    gives its training rows and a `FstsluWarning`, so that test rows never leak into training.
+    """
+    utterances, partitions = _read_all(path)
+    if not utterances:
+        raise InputError(name_of(path), "the corpus has no utterances")
+    return choose_partition(utterances, partitions, name_of(path), required=partition, preferred=prefer)
+
+
+def write_corpus(utterances: Iterable[Parse], path: FilePath) -> None:
+    """Write utterances or parses as JSON Lines, atomically."""
+    name = os.fspath(path)
+    if Path(path).suffix.lower() in _CONLL_SUFFIXES or _is_seq_file(Path(path)):
+        raise InputError(name, "corpora are written as JSON Lines; use a name that ends in .jsonl")
+    with write_atomically(path) as file:
+        for number, utterance in enumerate(utterances, 1):
+            place = f"{name}:{number}"
+            check_spans(utterance, place)
+            try:
+                line = json.dumps(utterance.to_dict(), ensure_ascii=False, allow_nan=False).encode()
+            except (TypeError, ValueError) as error:
+                raise InputError(place, f"the utterance cannot be written as JSON: {error}") from None
+            file.write(line + b"\n")
+
+
+def _read_all(path: FilePath) -> tuple[list[Utterance], list[str | None]]:
+    """Every utterance, and each one's partition where the format has any."""
+    if path != "-" and os.path.isdir(path):
+        return read_seq_folder(Path(path)), []
+    if _is_seq_file(Path(path)) and os.path.exists(path):
+        return read_seq_folder(Path(path).parent), []
+    # Standard input and pipes can be read only once, so the first line is put back.
+    lines = dropwhile(lambda placed: not placed[1].strip(), read_lines(path))
+    first = next(lines, None)
+    if first is None:
+        return [], []
+    all_lines = chain([first], lines)
+    if not _is_json(Path(path).suffix.lower(), first[1]):
+        return read_conll(all_lines), []
+    utterances, partitions = [], []
+    for place, row in decode_json_lines(all_lines):
+        utterances.append(read_massive_row(row, place) if is_massive_row(row) else read_utterance(row, place))
+        partitions.append(read_partition(row, place))
+    return utterances, partitions
+
+
+def _is_seq_file(path: Path) -> bool:
+    return role_of(path) in ("seq.in", "seq.out")
+
+
+def _is_json(suffix: str, first_line: str) -> bool:
+    return suffix in _JSON_SUFFIXES or (suffix not in _CONLL_SUFFIXES and first_line.lstrip()[0] == "{")

@@ -1,0 +1,73 @@
+"""JSON Lines: one object a line, holding only what can be written out again as JSON."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fstslu.errors import InputError
+from fstslu.files import FilePath, read_lines
+
+MAX_NESTING = 100
+_TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} deep"
+_ONE_OBJECT = "each line must hold one whole JSON object"
+
+
+def read_json_lines(path: FilePath) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Stream (`file:line`, object) for each line that is not blank. `-` is standard input."""
+    return decode_json_lines(read_lines(path))
+
+
+def decode_json_lines(lines: Iterable[tuple[str, str]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """`read_json_lines` for lines that are already being read."""
+    decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
+    for place, line in lines:
+        if not line or line.isspace():
+            continue
+        try:
+            # Files joined with `cat` keep their byte-order marks.
+            row = decode(line.removeprefix("\ufeff"))
+        except json.JSONDecodeError as error:
+            cause = f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+            is_whole = line.lstrip().startswith("{") and line.rstrip().endswith("}")
+            raise InputError(place, cause if is_whole else f"{cause}; {_ONE_OBJECT}") from None
+        except ValueError as error:
+            raise InputError(place, f"broken JSON: {error}") from None
+        except RecursionError:
+            raise InputError(place, _TOO_DEEP) from None
+        if type(row) is not dict:
+            raise InputError(place, _ONE_OBJECT)
+        if len(line) > 2 * MAX_NESTING and line.count("[") + line.count("{") > MAX_NESTING:
+            _check_nesting(row, place)
+        if "\\u" in line and ("\\ud" in line or "\\uD" in line):
+            _check_surrogates(row, place)
+        yield place, row
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if not math.isfinite(number):
+        raise ValueError(f"{literal} is not a finite number")
+    return number
+
+
+def _check_nesting(row: dict[str, Any], place: str) -> None:
+    level: list[Any] = [row]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is list or type(child) is dict
+        ]
+        if not level:
+            return
+    raise InputError(place, _TOO_DEEP)
+
+
+def _check_surrogates(row: dict[str, Any], place: str) -> None:
+    try:
+        json.dumps(row, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        code = ord(error.object[error.start])
+        raise InputError(place, f"\\u{code:04x} is half of a surrogate pair, not a character") from None

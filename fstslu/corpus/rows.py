@@ -1,0 +1,150 @@
+"""fstslu's own corpus format: from one JSON object to a checked utterance."""
+
+import json
+from datetime import datetime
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from fstslu.corpus.parse import Concept, Utterance
+from fstslu.corpus.spans import check_spans, spoken_order
+from fstslu.errors import InputError
+
+_KEYS = frozenset({"id", "text", "intent", "concepts", "confidence", "now", "context", "lists"})
+_CONCEPT_KEYS = frozenset({"name", "text", "start", "end", "value", "confidence"})
+_OTHER_TOOLS_KEYS = {"entities": "concepts", "slots": "concepts", "spans": "concepts", "label": "intent"}
+
+
+def read_utterance(row: dict[str, Any], place: str) -> Utterance:
+    """The utterance that a corpus line describes."""
+    if not row.keys() <= _KEYS:
+        _refuse_misnamed_keys(row, _KEYS, place)
+    text = read_string(row, "text", place)
+    listed = row.get("concepts")
+    if listed is not None and type(listed) is not list:
+        raise _wrong_type(row, "concepts", "a list", place)
+    concepts = [_read_concept(entry, text, place) for entry in listed or ()]
+    concepts.sort(key=spoken_order)
+    intent = read_intent(row, place)
+    utterance = Utterance(
+        text,
+        intent,
+        tuple(concepts),
+        _read_confidence(row, place) if "confidence" in row else None,
+        intent is None and "intent" in row,
+        place=place,
+        **read_extras(row, place),
+    )
+    check_spans(utterance, place)
+    return utterance
+
+
+def read_extras(row: dict[str, Any], place: str) -> dict[str, Any]:
+    """A row's checked `id`, `now` (as a datetime), `context` and `lists`; None for each that it lacks."""
+    identifier, now, context, lists = row.get("id"), row.get("now"), row.get("context"), row.get("lists")
+    if identifier is not None and type(identifier) not in (str, int):
+        raise _wrong_type(row, "id", "a string or a whole number", place)
+    if now is not None:
+        try:
+            now = datetime.fromisoformat(now)
+        except (TypeError, ValueError):
+            raise _wrong_type(row, "now", "a date and time such as 2027-01-02T09:00", place) from None
+    if context is not None and type(context) is not dict:
+        raise _wrong_type(row, "context", "an object", place)
+    if lists is not None:
+        _check_lists(row, place)
+    return {"id": identifier, "now": now, "context": context, "lists": lists}
+
+
+def read_string(row: dict[str, Any], key: str, place: str) -> str:
+    """A string that the row must have."""
+    value = row.get(key)
+    if type(value) is not str:
+        raise _wrong_type(row, key, "a string", place)
+    return value
+
+
+def read_intent(row: dict[str, Any], place: str) -> str | None:
+    """The row's intent. Data set exports number their classes, so a whole number is a name too."""
+    intent = row.get("intent")
+    if type(intent) is str and (name := intent.strip()):
+        return name
+    if intent is None:
+        return None
+    if type(intent) is int:
+        return str(intent)
+    raise _wrong_type(row, "intent", "a name, or null for out of scope", place)
+
+
+def _read_concept(entry: Any, text: str, place: str) -> Concept:
+    if type(entry) is not dict:
+        raise InputError(place, f"a concept must be an object with name, start and end, not {_show(entry)}")
+    if not entry.keys() <= _CONCEPT_KEYS:
+        _refuse_misnamed_keys(entry, _CONCEPT_KEYS, place)
+    name, start, end, words = entry.get("name"), entry.get("start"), entry.get("end"), entry.get("text")
+    if type(name) is not str or not (name := name.strip()):
+        raise _wrong_type(entry, "name", "a name", place, owner="a concept's ")
+    if type(start) is not int or type(end) is not int:
+        start, end = _read_offset(entry, "start", place), _read_offset(entry, "end", place)
+    confidence = _read_confidence(entry, place) if "confidence" in entry else None
+    return Concept(
+        name, text[start:end] if words is None else words, start, end, entry.get("value"), confidence
+    )
+
+
+def _read_offset(entry: dict[str, Any], key: str, place: str) -> int:
+    offset: Any = entry.get(key)
+    # Data frames write whole numbers as 7.0.
+    if type(offset) is int or (type(offset) is float and offset.is_integer()):
+        return int(offset)
+    raise _wrong_type(entry, key, "a whole number", place, owner="a concept's ")
+
+
+def _read_confidence(row: dict[str, Any], place: str) -> float | None:
+    confidence = row["confidence"]
+    if confidence is not None and type(confidence) not in (int, float):
+        raise _wrong_type(row, "confidence", "a number", place)
+    return confidence
+
+
+def _check_lists(row: dict[str, Any], place: str) -> None:
+    if type(row["lists"]) is not dict:
+        raise _wrong_type(row, "lists", "an object that maps names to lists", place)
+    for name, entries in row["lists"].items():
+        if type(entries) is not list:
+            raise InputError(place, f'list "{name}" must be a list of entries, not {_show(entries)}')
+        for entry in entries:
+            if type(entry.get("text") if type(entry) is dict else entry) is not str:
+                cause = f'an entry of list "{name}" must be a string or have a "text", not {_show(entry)}'
+                raise InputError(place, cause)
+
+
+def _refuse_misnamed_keys(row: dict[str, Any], known: frozenset[str], place: str) -> None:
+    """Unknown keys are the user's own, unless ignoring one would lose labels."""
+    for key in row:
+        meant = _meant_key(key, known)
+        if meant is not None and meant not in row:
+            raise InputError(place, f'unknown key "{key}"; did you mean "{meant}"?')
+
+
+@lru_cache(maxsize=256)
+def _meant_key(key: str, known: frozenset[str]) -> str | None:
+    folded = key.strip().lower()
+    if _OTHER_TOOLS_KEYS.get(folded) in known:
+        return _OTHER_TOOLS_KEYS[folded]
+    if folded in known:
+        return folded
+    # "content" and "list" are near "context" and "lists", but they are words of their own.
+    labels = known & {"intent", "concepts", "value"}
+    return next(iter(get_close_matches(folded, labels, n=1, cutoff=0.82)), None)
+
+
+def _wrong_type(row: dict[str, Any], key: str, expected: str, place: str, owner: str = "") -> InputError:
+    if key not in row:
+        return InputError(place, f'{owner}"{key}" is missing')
+    return InputError(place, f'{owner}"{key}" must be {expected}, not {_show(row[key])}')
+
+
+def _show(value: Any) -> str:
+    shown = json.dumps(value, ensure_ascii=False, default=repr)
+    return shown if len(shown) <= 60 else f"{shown[:57]}..."
