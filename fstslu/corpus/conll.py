@@ -57,7 +57,7 @@ def read_conll(lines: Iterable[tuple[str, str]]) -> list[Utterance]:
             f"{misspelt[0]}: the words do not spell the `# text` line, so they replace it "
             f"({len(misspelt)} of {len(blocks)} utterances)",
             FstsluWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
     return utterances
 
@@ -102,7 +102,10 @@ def _read_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[_Block]:
 
 def _split_row(line: str, width: int) -> list[str]:
     """Split at tabs, so that a word may hold spaces, unless spaces separate columns too."""
-    cells = [cell for padded in line.split("\t") if (cell := padded.strip())]
+    cells = [cell.strip() for cell in line.split("\t")]
+    # An empty cell is a word of only spaces where it fills a column, and padding otherwise.
+    if len(cells) != width:
+        cells = [cell for cell in cells if cell]
     return cells if len(cells) >= max(width, 2) else line.split()
 
 

@@ -10,7 +10,6 @@ from fstslu.files import FilePath, read_lines
 
 MAX_NESTING = 100
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} deep"
-_ONE_OBJECT = "each line must hold one whole JSON object"
 
 
 def read_json_lines(path: FilePath) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -30,18 +29,23 @@ def decode_json_lines(lines: Iterable[tuple[str, str]]) -> Iterator[tuple[str, d
         except json.JSONDecodeError as error:
             cause = f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
             is_whole = line.lstrip().startswith("{") and line.rstrip().endswith("}")
-            raise InputError(place, cause if is_whole else f"{cause}; {_ONE_OBJECT}") from None
+            raise InputError(place, cause if is_whole else f"{cause}; {_one_object_hint(line)}") from None
         except ValueError as error:
             raise InputError(place, f"broken JSON: {error}") from None
         except RecursionError:
             raise InputError(place, _TOO_DEEP) from None
         if type(row) is not dict:
-            raise InputError(place, _ONE_OBJECT)
+            raise InputError(place, _one_object_hint(line))
         if len(line) > 2 * MAX_NESTING and line.count("[") + line.count("{") > MAX_NESTING:
             _check_nesting(row, place)
         if "\\u" in line and ("\\ud" in line or "\\uD" in line):
             _check_surrogates(row, place)
         yield place, row
+
+
+def _one_object_hint(line: str) -> str:
+    hint = "each line must hold one whole JSON object"
+    return f"{hint} (jq -c '.[]' converts an array)" if line.lstrip().startswith("[") else hint
 
 
 def _finite(literal: str) -> float:

@@ -30,7 +30,7 @@ def read_massive_row(row: dict[str, Any], place: str) -> Utterance:
     offsets = locate(pieces, text)
     if offsets is None:
         message = f'{place}: the words of "annot_utt" differ from "utt", so they replace it'
-        warnings.warn(message, FstsluWarning, stacklevel=2)
+        warnings.warn(message, FstsluWarning, stacklevel=4)
         text = plain
         offsets = _offsets_when_joined(pieces)
     concepts = tuple(

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from fstslu.corpus.parse import Concept, Utterance
+from fstslu.corpus.parse import Concept, Parse, Utterance
 from fstslu.corpus.spans import check_spans, spoken_order
 from fstslu.errors import InputError
 
@@ -17,43 +17,22 @@ _OTHER_TOOLS_KEYS = {"entities": "concepts", "slots": "concepts", "spans": "conc
 
 def read_utterance(row: dict[str, Any], place: str) -> Utterance:
     """The utterance that a corpus line describes."""
-    if not row.keys() <= _KEYS:
+    if not _KEYS.issuperset(row):
         _refuse_misnamed_keys(row, _KEYS, place)
     text = read_string(row, "text", place)
     listed = row.get("concepts")
     if listed is not None and type(listed) is not list:
         raise _wrong_type(row, "concepts", "a list", place)
-    concepts = [_read_concept(entry, text, place) for entry in listed or ()]
-    concepts.sort(key=spoken_order)
+    concepts = _read_concepts(listed, text, place) if listed else ()
     intent = read_intent(row, place)
-    utterance = Utterance(
-        text,
-        intent,
-        tuple(concepts),
-        _read_confidence(row, place) if "confidence" in row else None,
-        intent is None and "intent" in row,
-        place=place,
-        **read_extras(row, place),
-    )
-    check_spans(utterance, place)
-    return utterance
+    confidence = _read_confidence(row, place) if "confidence" in row else None
+    out_of_scope = intent is None and "intent" in row
+    return Utterance(text, intent, concepts, confidence, out_of_scope, *_read_extras(row, place), place)
 
 
 def read_extras(row: dict[str, Any], place: str) -> dict[str, Any]:
     """A row's checked `id`, `now` (as a datetime), `context` and `lists`; None for each that it lacks."""
-    identifier, now, context, lists = row.get("id"), row.get("now"), row.get("context"), row.get("lists")
-    if identifier is not None and type(identifier) not in (str, int):
-        raise _wrong_type(row, "id", "a string or a whole number", place)
-    if now is not None:
-        try:
-            now = datetime.fromisoformat(now)
-        except (TypeError, ValueError):
-            raise _wrong_type(row, "now", "a date and time such as 2027-01-02T09:00", place) from None
-    if context is not None and type(context) is not dict:
-        raise _wrong_type(row, "context", "an object", place)
-    if lists is not None:
-        _check_lists(row, place)
-    return {"id": identifier, "now": now, "context": context, "lists": lists}
+    return dict(zip(("id", "now", "context", "lists"), _read_extras(row, place), strict=True))
 
 
 def read_string(row: dict[str, Any], key: str, place: str) -> str:
@@ -76,25 +55,56 @@ def read_intent(row: dict[str, Any], place: str) -> str | None:
     raise _wrong_type(row, "intent", "a name, or null for out of scope", place)
 
 
-def _read_concept(entry: Any, text: str, place: str) -> Concept:
-    if type(entry) is not dict:
-        raise InputError(place, f"a concept must be an object with name, start and end, not {_show(entry)}")
-    if not entry.keys() <= _CONCEPT_KEYS:
-        _refuse_misnamed_keys(entry, _CONCEPT_KEYS, place)
-    name, start, end, words = entry.get("name"), entry.get("start"), entry.get("end"), entry.get("text")
-    if type(name) is not str or not (name := name.strip()):
-        raise _wrong_type(entry, "name", "a name", place, owner="a concept's ")
-    if type(start) is not int or type(end) is not int:
-        start, end = _read_offset(entry, "start", place), _read_offset(entry, "end", place)
-    confidence = _read_confidence(entry, place) if "confidence" in entry else None
-    return Concept(
-        name, text[start:end] if words is None else words, start, end, entry.get("value"), confidence
-    )
+def _read_extras(row: dict[str, Any], place: str) -> tuple[Any, Any, Any, Any]:
+    identifier, now, context, lists = row.get("id"), row.get("now"), row.get("context"), row.get("lists")
+    if identifier is not None and type(identifier) not in (str, int):
+        raise _wrong_type(row, "id", "a string or a whole number", place)
+    if now is not None:
+        try:
+            now = datetime.fromisoformat(now)
+        except (TypeError, ValueError):
+            raise _wrong_type(row, "now", "a date and time such as 2027-01-02T09:00", place) from None
+    if context is not None and type(context) is not dict:
+        raise _wrong_type(row, "context", "an object", place)
+    if lists is not None:
+        _check_lists(row, place)
+    return identifier, now, context, lists
+
+
+def _read_concepts(entries: list[Any], text: str, place: str) -> tuple[Concept, ...]:
+    concepts = []
+    reached = 0
+    needs_checking = False  # Most lines are in order and right, and reading them is all that they cost.
+    for entry in entries:
+        if type(entry) is not dict:
+            raise InputError(
+                place, f"a concept must be an object with name, start and end, not {_show(entry)}"
+            )
+        if not _CONCEPT_KEYS.issuperset(entry):
+            _refuse_misnamed_keys(entry, _CONCEPT_KEYS, place)
+        name, start, end, words = entry.get("name"), entry.get("start"), entry.get("end"), entry.get("text")
+        if type(name) is not str or not (name := name.strip()):
+            raise _wrong_type(entry, "name", "a name", place, owner="a concept's ")
+        if type(start) is not int or type(end) is not int:
+            start, end = _read_offset(entry, "start", place), _read_offset(entry, "end", place)
+        if words is None:
+            words = text[start:end]
+        if words != text[start:end] or not reached <= start <= end <= len(text):
+            needs_checking = True
+        reached = end
+        confidence = _read_confidence(entry, place) if "confidence" in entry else None
+        concepts.append(Concept(name, words, start, end, entry.get("value"), confidence))
+    if needs_checking:
+        concepts.sort(key=spoken_order)
+        check_spans(Parse(text, None, tuple(concepts)), place)
+    return tuple(concepts)
 
 
 def _read_offset(entry: dict[str, Any], key: str, place: str) -> int:
     offset: Any = entry.get(key)
-    # Data frames write whole numbers as 7.0.
+    # Data frames write whole numbers as 7.0, and spreadsheets as "7".
+    if type(offset) is str and offset.isdecimal():
+        offset = float(offset)
     if type(offset) is int or (type(offset) is float and offset.is_integer()):
         return int(offset)
     raise _wrong_type(entry, key, "a whole number", place, owner="a concept's ")
