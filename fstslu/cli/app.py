@@ -1,0 +1,33 @@
+"""The list of commands. A new one is a module in `commands/` and a line here."""
+
+from typing import Annotated
+
+import typer
+
+from fstslu.cli.commands import evaluate, parse, score, train
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command("train")(train.train)
+app.command("parse")(parse.parse)
+app.command("eval")(evaluate.evaluate)
+app.command("score")(score.score)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fstslu {version('fstslu')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _fstslu(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the intent and the concepts of typed or recognised speech.
+
+    Try: fstslu parse "a double room in Lyon for two nights"
+    """

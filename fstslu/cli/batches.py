@@ -1,0 +1,83 @@
+"""Parsing a stream of requests in batches, in constant memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from fstslu.cli.inputs import Request
+from fstslu.corpus import Parse
+from fstslu.errors import FstsluError, InputError
+
+if TYPE_CHECKING:
+    from fstslu.model import Model
+
+BATCH_SIZE = 512
+
+
+class Answer(NamedTuple):
+    """A request and its readings, best first."""
+
+    request: Request
+    readings: list[Parse]
+
+
+def answer_in_batches(
+    model: Model,
+    requests: Iterable[Request],
+    *,
+    now: datetime | None = None,
+    nbest: int = 1,
+    batch_size: int = BATCH_SIZE,
+) -> Iterator[list[Answer]]:
+    """Every request's answer, in order. A bad request raises only after all before it are answered."""
+    for batch in _batches(requests, batch_size):
+        try:
+            answers = _answer(model, batch, now, nbest)
+        except FstsluError:
+            # The model cannot say which line was at fault, so take them one at a time.
+            for request in batch:
+                try:
+                    answers = _answer(model, [request], now, nbest)
+                except FstsluError as error:
+                    raise InputError(request.place, str(error)) from None
+                yield answers
+        else:
+            yield answers
+
+
+def _answer(model: Model, batch: list[Request], default_now: datetime | None, nbest: int) -> list[Answer]:
+    now, context = batch[0].now or default_now, batch[0].context
+    if nbest > 1:
+        return [
+            Answer(request, model.nbest(request.words, nbest, now=now, context=context)) for request in batch
+        ]
+    parses = model.parse_batch([request.words for request in batch], now=now, context=context)
+    return [Answer(request, [parse]) for request, parse in zip(batch, parses, strict=True)]
+
+
+def _batches(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
+    """Runs of at most `size` requests that share their settings."""
+    batch: list[Request] = []
+    try:
+        for request in requests:
+            if batch and not _same_settings(batch[0], request):
+                yield batch
+                batch = []
+            batch.append(request)
+            if len(batch) == size:
+                yield batch
+                batch = []
+    except FstsluError:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
+
+
+def _same_settings(first: Request, second: Request) -> bool:
+    # Equal instants in two time zones may fall on different days.
+    same_zone = (first.now and first.now.tzinfo) == (second.now and second.now.tzinfo)
+    return first.now == second.now and same_zone and first.context == second.context

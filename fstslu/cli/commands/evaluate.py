@@ -1,0 +1,69 @@
+"""`fstslu eval`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import fstslu
+from fstslu.cli.options import AsJson, ModelPath, Now, ShowErrors
+from fstslu.cli.terminal.progress import progress_bar
+from fstslu.errors import FstsluError
+
+if TYPE_CHECKING:
+    from fstslu.cli.inputs import Request
+    from fstslu.corpus import Parse, Utterance
+
+
+def evaluate(
+    corpus: Annotated[str, typer.Argument(metavar="CORPUS", help="The labelled utterances.")],
+    model_path: ModelPath = None,
+    asr: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Recogniser output to parse in place of the texts, joined by id."),
+    ] = None,
+    now: Now = None,
+    as_json: AsJson = False,
+    show_errors: ShowErrors = False,
+) -> None:
+    """Parse a labelled corpus with a model, and score the result."""
+    from fstslu.cli.batches import answer_in_batches
+    from fstslu.cli.report_output import print_report
+    from fstslu.corpus import read_corpus
+    from fstslu.scoring import score
+
+    if corpus == asr == "-":
+        raise FstsluError("only one of the two files can be standard input")
+    references = read_corpus(corpus, prefer="test")
+    requests = _transcripts(references) if asr is None else _recognised(references, asr)
+    model = fstslu.load(model_path)
+    hypotheses: list[Parse] = []
+    with progress_bar() as progress:
+        for batch in answer_in_batches(model, requests, now=now):
+            hypotheses += (answer.readings[0] for answer in batch)
+            progress("parsing", len(hypotheses), len(requests))
+    print_report(score(references, hypotheses), as_json=as_json, show_errors=show_errors)
+
+
+def _transcripts(references: "list[Utterance]") -> "list[Request]":
+    from fstslu.cli.inputs import Request
+
+    return [
+        Request(line.place, line.text, line.id, line.now, line.context, line.lists) for line in references
+    ]
+
+
+def _recognised(references: "list[Utterance]", asr: str) -> "list[Request]":
+    """The recogniser's output for each reference, with the reference's settings where it has none."""
+    from fstslu.cli.inputs import read_requests
+    from fstslu.scoring import pair_by_id
+
+    return [
+        replace(
+            heard,
+            now=heard.now or reference.now,
+            context=reference.context if heard.context is None else heard.context,
+            lists=reference.lists if heard.lists is None else heard.lists,
+        )
+        for reference, heard in pair_by_id(references, list(read_requests(asr)))
+    ]

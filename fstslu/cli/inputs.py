@@ -1,0 +1,85 @@
+"""What there is to parse: arguments, text files and JSON Lines, all as one stream of requests."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from fstslu.corpus import read_extras
+from fstslu.corpus.json_lines import decode_json_lines
+from fstslu.errors import InputError
+from fstslu.files import read_lines
+from fstslu.lattice import WordLattice, read_input
+
+PlacedLines = Iterator[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One utterance to parse. `place` is its file and line, for messages."""
+
+    place: str
+    words: str | WordLattice
+    id: str | int | None = None
+    now: datetime | None = None
+    context: dict[str, Any] | None = None
+    lists: dict[str, list[Any]] | None = None
+
+
+def read_arguments(texts: Iterable[str]) -> Iterator[Request]:
+    """A request for each text on the command line."""
+    for number, text in enumerate(texts, 1):
+        place = f"text {number}"
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InputError(place, "not UTF-8 text") from None
+        yield Request(place, text)
+
+
+def read_requests(path: str) -> Iterator[Request]:
+    """Stream a file's requests. A name with no extension, `-` included, is judged by its first words."""
+    reader = _READERS.get(Path(path).suffix.lower())
+    if reader is None:
+        raise InputError(path, "unknown kind of input; use .txt for one text a line, or .jsonl")
+    return reader(read_lines(path))
+
+
+def may_wait_for_answers(path: str) -> bool:
+    """Whether the input is a pipe or a terminal, whose writer may want each answer before it goes on."""
+    try:
+        return not stat.S_ISREG(os.stat(sys.stdin.fileno() if path == "-" else path).st_mode)
+    except (OSError, ValueError):
+        return False  # Reading will say what is wrong.
+
+
+def _read_texts(lines: PlacedLines) -> Iterator[Request]:
+    return (Request(place, line) for place, line in lines)
+
+
+def _read_rows(lines: PlacedLines) -> Iterator[Request]:
+    for place, row in decode_json_lines(lines):
+        yield Request(place, read_input(row, place), **read_extras(row, place))
+
+
+def _read_texts_or_rows(lines: PlacedLines) -> Iterator[Request]:
+    for place, line in lines:
+        if line.strip():
+            reader = _read_rows if line.lstrip().startswith("{") else _read_texts
+            yield from reader(chain([(place, line)], lines))
+            return
+        yield Request(place, line)
+
+
+_READERS = {
+    "": _read_texts_or_rows,
+    ".txt": _read_texts,
+    ".jsonl": _read_rows,
+    ".ndjson": _read_rows,
+    ".json": _read_rows,
+}

@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+
+def _read_datetime(written: str) -> datetime:
+    try:
+        return datetime.fromisoformat(written)
+    except ValueError:
+        raise typer.BadParameter(f"{written!r} is not a date and time such as 2027-01-02T09:00") from None
+
+
+# Paths stay strings: `-` means standard input, and messages repeat a name as it was typed.
+ModelPath = Annotated[
+    str | None,
+    typer.Option(
+        "--model", "-m", metavar="MODEL", help="A model file. Without one, the built-in travel model."
+    ),
+]
+Now = Annotated[
+    datetime | None,
+    typer.Option(
+        "--now",
+        metavar="DATETIME",
+        parser=_read_datetime,
+        help="When the words were said, such as 2027-01-02T09:00. A line's own 'now' wins.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ShowErrors = Annotated[bool, typer.Option("--errors", help="Also list the wrong utterances.")]
