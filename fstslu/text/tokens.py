@@ -6,6 +6,7 @@ the pieces between spaces one by one and cache them.
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -24,6 +25,8 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_ABBREVIATION = regex.compile(r"(?<!\p{L})\p{L}(?:\. ?| ?& ?)\p{L}$")
+_OPENING = dict(zip(")]”»）》」", "([“«（《「", strict=True))
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060\ufe0e\ufe0f"))
 _SAME_SIGN = _INVISIBLE | str.maketrans({"–": "-", "−": "-", "º": "°", "İ": "i"})
 
@@ -36,6 +39,7 @@ class Token(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=1 << 14)
 def normalise(surface: str) -> str:
     """Fold one token's case, width, composition and digits' script. Accents stay."""
     if surface.isascii():
@@ -73,3 +77,12 @@ def match_key(words: Iterable[str]) -> str:
     for word in words:
         key += f" {word}" if key[-1:].isdigit() and word[:1].isdigit() else word
     return key
+
+
+def closed_end(text: str, start: int, end: int) -> int:
+    """Extend a span over the punctuation that it needs: the last dot of `p.m.`, a closing bracket."""
+    following = text[end : end + 1]
+    if following == ".":
+        return end + bool(_ABBREVIATION.search(text, start, end))
+    opening = _OPENING.get(following)
+    return end + bool(opening and text.count(opening, start, end) > text.count(following, start, end))

@@ -1,0 +1,63 @@
+"""Small corpora written inline, and brute force to test against."""
+
+import math
+import re
+
+import fstslu
+from fstslu.lattice import Graph
+
+MARKED = re.compile(r"\[(.*?)\]\((\w+)\)")
+
+
+def line(marked, intent=None, **values):
+    """An utterance from text such as `to [Lyon](city)`."""
+    text, concepts = "", []
+    for at, piece in enumerate(pieces := MARKED.split(marked)):
+        if at % 3 == 1:
+            name = pieces[at + 1]
+            concepts.append(fstslu.Concept(name, piece, len(text), len(text + piece), values.get(name)))
+        text += piece if at % 3 < 2 else ""
+    return fstslu.Parse(text, intent, tuple(concepts))
+
+
+def values_of(parse):
+    return {concept.name: concept.value for concept in parse.concepts}
+
+
+def spans_of(parse):
+    return [(concept.name, concept.start, concept.end) for concept in parse.concepts]
+
+
+def random_graph(random, states=6, arcs=12, labels=3):
+    """An acyclic transducer with at least one path."""
+    pairs = [(state, state + 1) for state in range(states - 1)]
+    pairs += [tuple(sorted(random.sample(range(states), 2))) for _ in range(arcs - len(pairs))]
+    rows = [
+        (*pair, random.randint(0, labels), random.randint(0, labels), 3 * random.random()) for pair in pairs
+    ]
+    return Graph.from_arcs(rows, {states - 1: 0.0, random.randrange(states): random.random()})
+
+
+def all_paths(graph, state=0):
+    """Every (cost, arcs) from a state, by plain recursion."""
+    if graph.finals[state] < math.inf:
+        yield graph.finals[state], []
+    for arc, (source, target, _, _) in enumerate(graph.links.tolist()):
+        if source == state:
+            for cost, arcs in all_paths(graph, target):
+                yield cost + graph.costs[arc], [arc, *arcs]
+
+
+def shortest_path(fst):
+    """The input and the output symbols of the path that OpenFst finds."""
+    import pynini
+
+    paths = pynini.shortestpath(fst).paths()
+    tables = (fst.input_symbols(), paths.ilabels()), (fst.output_symbols(), paths.olabels())
+    return [[table.find(label) for label in labels if label] for table, labels in tables]
+
+
+def marks_of(parse):
+    """The intent and concept symbols that a parse's path must output."""
+    intent = ["out-of-scope"] if parse.out_of_scope else [f"intent:{parse.intent}"] * parse.has_intent_label
+    return intent + [f"open:{concept.name}" for concept in parse.concepts]
