@@ -1,0 +1,146 @@
+"""An acyclic weighted transducer held as arrays, and the algorithms that need no meaning for its labels."""
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fstslu.errors import FstsluError
+from fstslu.lattice import openfst
+from fstslu.lattice.sweep import sweep
+
+if TYPE_CHECKING:
+    import pynini
+
+SOURCE, TARGET, INPUT, OUTPUT = range(4)
+Arc = tuple[int, int, int, int, float]
+"""Source, target, input label, output label, cost."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """State 0 starts, every arc leads to a higher state, and arcs are in the order of their sources.
+
+    Costs are negative natural logarithms. Label 0 is epsilon. A final cost of infinity is no final state.
+    """
+
+    links: np.ndarray
+    costs: np.ndarray
+    finals: np.ndarray
+
+    @classmethod
+    def from_unsorted(cls, links: np.ndarray, costs: np.ndarray, finals: np.ndarray) -> "Graph":
+        """A graph from arcs in any order, each of which leads to a higher state."""
+        order = links[:, SOURCE].argsort(kind="stable")
+        return cls(links[order], costs[order], finals)
+
+    @classmethod
+    def from_arcs(cls, arcs: Sequence[Arc], finals: dict[int, float]) -> "Graph":
+        """A graph from arcs as tuples, each of which leads to a higher state."""
+        table = np.array(arcs, float).reshape(-1, 5)
+        links = table[:, :4].astype(np.int32)
+        final_costs = np.full(max([links[:, TARGET].max(initial=0), *finals]) + 1, math.inf)
+        final_costs[list(finals)] = list(finals.values())
+        return cls.from_unsorted(links, table[:, 4], final_costs)
+
+    @classmethod
+    def from_fst(cls, fst: "pynini.Fst") -> "Graph":
+        """The successful paths of an acyclic tropical FST, which is trimmed and sorted in place."""
+        import pynini
+
+        if fst.connect().start() < 0:
+            return cls.from_arcs([], {})
+        if fst.properties(pynini.CYCLIC, True) == pynini.CYCLIC:
+            raise FstsluError("a lattice cannot have a cycle")
+        return cls(*openfst.from_fst(fst.topsort())[:3])
+
+    def to_fst(self) -> "pynini.Fst":
+        """The same transducer in OpenFst, with integer labels."""
+        return openfst.to_fst(self.links, self.costs, self.finals)
+
+    def relabelled(self, inputs: np.ndarray, outputs: np.ndarray) -> "Graph":
+        """The same arcs with other labels, one of each for every arc."""
+        links = self.links.copy()
+        links[:, INPUT], links[:, OUTPUT] = inputs, outputs
+        return Graph(links, self.costs, self.finals)
+
+    def compose(self, fst: "pynini.Fst") -> "Graph":
+        """Match this graph's outputs with the inputs of `fst`, which should be sorted by input."""
+        import pynini
+
+        return Graph.from_fst(pynini.compose(self.to_fst(), fst))
+
+    def forward(self, summed: bool) -> np.ndarray:
+        """The cost from the start to each state: of all paths if `summed`, else of the best."""
+        initial = np.full(len(self.finals), math.inf)
+        initial[0] = 0.0
+        return sweep(self.links[:, SOURCE], self.links[:, TARGET], self.costs, initial, summed)
+
+    def backward(self, summed: bool) -> np.ndarray:
+        """The cost from each state to the end: of all paths if `summed`, else of the best."""
+        links = self.links[::-1]
+        return sweep(links[:, TARGET], links[:, SOURCE], self.costs[::-1], self.finals, summed)
+
+    def costs_through(self, summed: bool) -> np.ndarray:
+        """For each arc, how much more the paths through it cost than all paths (or than the best one)."""
+        backward = self.backward(summed)
+        through = self.forward(summed)[self.links[:, SOURCE]] + self.costs + backward[self.links[:, TARGET]]
+        return through - backward[0] if backward[0] < math.inf else through
+
+    def posteriors(self) -> np.ndarray:
+        """For each arc, the share of all paths' probability that passes through it."""
+        return np.exp(-self.costs_through(summed=True))
+
+    def pruned(self, beam: float, max_arcs: int | None = None) -> "Graph":
+        """Keep the paths within `beam` of the best, and at most `max_arcs` arcs besides the best path's."""
+        excess = self.costs_through(summed=False)
+        keep = excess <= beam + 1e-9
+        if max_arcs is not None:
+            keep[excess.argsort(kind="stable")[max_arcs:]] = False
+        for _, arcs in self.paths():
+            keep[arcs] = True
+            break
+        endings = self.forward(summed=False) + self.finals
+        finals = np.where(endings <= endings.min() + beam + 1e-9, self.finals, math.inf)
+        return Graph.from_fst(openfst.to_fst(self.links[keep], self.costs[keep], finals))
+
+    @cached_property
+    def first_arcs(self) -> list[int]:
+        """The arcs of state `s` are those from `first_arcs[s]` up to `first_arcs[s + 1]`."""
+        return self.links[:, SOURCE].searchsorted(np.arange(len(self.finals) + 1)).tolist()
+
+    def paths(self) -> Iterator[tuple[float, list[int]]]:
+        """Every path as its cost and its arcs' indices, cheapest first. Of equals, the earlier arc wins."""
+        remaining = self.backward(summed=False)
+        if remaining[0] == math.inf:
+            return
+        with np.errstate(invalid="ignore"):
+            detours = (
+                self.costs + remaining[self.links[:, TARGET]] - remaining[self.links[:, SOURCE]]
+            ).tolist()
+            stops = (self.finals - remaining).tolist()
+        targets, first_arcs = self.links[:, TARGET].tolist(), self.first_arcs
+        # An entry is a path's first `length` arcs, then one detour; -1 stands for stopping.
+        queue: list[tuple[float, int, list[int], int, int | None]] = [(float(remaining[0]), 0, [], 0, None)]
+        pushed = 0
+        while queue:
+            cost, _, prefix, length, arc = heapq.heappop(queue)
+            arcs, branches = prefix[:length], []
+            while arc != -1:
+                if arc is not None:
+                    arcs.append(arc)
+                state = targets[arcs[-1]] if arcs else 0
+                choices = [(detours[a], a) for a in range(first_arcs[state], first_arcs[state + 1])]
+                choices.append((stops[state], -1))
+                arc = min(choices)[1]
+                branches.append((choices, arc, len(arcs)))
+            yield cost, arcs.copy()
+            for choices, taken, length in branches:
+                for detour, arc in choices:
+                    if arc != taken and detour < math.inf:
+                        pushed += 1
+                        heapq.heappush(queue, (cost + detour, pushed, arcs, length, arc))

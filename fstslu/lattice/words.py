@@ -1,0 +1,180 @@
+"""Word lattices: what every system reads. A text is the lattice with one path."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fstslu.errors import FstsluError
+from fstslu.lattice import openfst
+from fstslu.lattice.graph import INPUT, SOURCE, TARGET, Arc, Graph
+from fstslu.text import tokenise
+
+if TYPE_CHECKING:
+    import pynini
+
+MAX_CHARACTERS = 10_000
+MAX_ARCS = 2_000_000
+
+
+def check_text(text: str) -> None:
+    """Refuse what is not a text, or is far longer than any utterance."""
+    if not isinstance(text, str):
+        raise FstsluError(f"expected a text or a word lattice, not {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise FstsluError(f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+
+
+class Word(NamedTuple):
+    """A token on an arc: `piece[start:end]`, where the piece is a text, a hypothesis or a recognised word."""
+
+    word: str
+    piece: str
+    start: int
+    end: int
+    opens_piece: bool
+
+    @property
+    def surface(self) -> str:
+        """The token as it was written."""
+        return self.piece[self.start : self.end]
+
+
+def words_in(piece: str) -> list[Word]:
+    """The tokens of one piece of text."""
+    check_text(piece)
+    return [Word(word, piece, start, end, not at) for at, (word, start, end) in enumerate(tokenise(piece))]
+
+
+class WordString(NamedTuple):
+    """A distinct word sequence of a lattice: the labels of its best path, and the cost of all its paths."""
+
+    labels: list[int]
+    cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class WordLattice:
+    """An acceptor whose label `n` names `words[n - 1]`. `text` is set where the lattice is a typed text."""
+
+    graph: Graph
+    words: Sequence[Word]
+    text: str | None = None
+
+    @classmethod
+    def from_text(cls, text: str) -> "WordLattice":
+        """The lattice with one path."""
+        words = words_in(text)
+        links = np.arange(len(words), dtype=np.int32)[:, None] + np.array([0, 1, 1, 1], np.int32)
+        finals = np.full(len(words) + 1, math.inf)
+        finals[-1] = 0.0
+        return cls(Graph(links, np.zeros(len(words)), finals), words, text)
+
+    @classmethod
+    def from_pieces(cls, pieces: Iterable[tuple[int, int, str, float]], end: int) -> "WordLattice":
+        """A lattice from (source, target, text, cost) arcs, each leading to a higher node, from 0 to `end`.
+
+        A text of several tokens becomes a chain of arcs, and one of none an epsilon.
+        """
+        words: list[Word] = []
+        arcs: list[Arc] = []
+        nodes = list(range(end + 1))
+        for source, target, piece, cost in pieces:
+            first = len(words) + 1
+            words += words_in(piece)
+            at = source
+            for label in range(first, len(words)):
+                arcs.append((at, len(nodes), label, label, cost))
+                at, cost = len(nodes), 0.0
+                nodes.append(source)
+            label = len(words) if len(words) >= first else 0
+            arcs.append((at, target, label, label, cost))
+            if len(arcs) > MAX_ARCS:
+                raise FstsluError(f"the lattice has more than {MAX_ARCS:,} arcs")
+        # The states inside a chain are numbered right after the node that it leaves.
+        number = np.argsort(np.argsort(nodes, kind="stable")).tolist()
+        return cls(
+            Graph.from_arcs([(number[a[0]], number[a[1]], *a[2:]) for a in arcs], {number[end]: 0.0}), words
+        )
+
+    @cached_property
+    def vocabulary(self) -> tuple[list[str], np.ndarray]:
+        """The distinct words, and for each label its word's number among them, from 1. Epsilon stays 0."""
+        numbers: dict[str, int] = {}
+        by_label = [0, *(numbers.setdefault(word.word, len(numbers) + 1) for word in self.words)]
+        return list(numbers), np.array(by_label, np.int32)
+
+    @property
+    def fst(self) -> "pynini.Fst":
+        """The lattice as an OpenFst acceptor of words, with symbol tables."""
+        symbols = openfst.symbol_table("words", self.vocabulary[0])
+        return self._word_acceptor().set_input_symbols(symbols).set_output_symbols(symbols)
+
+    def _word_acceptor(self) -> "pynini.Fst":
+        numbers = self.vocabulary[1][self.graph.links[:, INPUT]]
+        return self.graph.relabelled(numbers, numbers).to_fst()
+
+    def spell(self, labels: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
+        """The text of a path, and where each of its words starts and ends in that text."""
+        pieces: list[str] = []
+        offsets, base = [], 0
+        for label in labels:
+            word = self.words[label - 1]
+            if word.opens_piece or not pieces:
+                base += len(pieces[-1]) + 1 if pieces else 0
+                pieces.append(word.piece)
+            offsets.append((base + word.start, base + word.end))
+        return " ".join(pieces) if self.text is None else self.text, offsets
+
+    def strings(self, count: int) -> list[WordString]:
+        """The best distinct word sequences, best first. Each costs `-log P(words)` in the whole lattice."""
+        if self.text is not None:
+            return [WordString(list(range(1, len(self.words) + 1)), 0.0)]
+        import pynini
+
+        # The best are chosen by their best paths. Composing with them then collects each one's other paths.
+        best = Graph.from_fst(
+            pynini.shortestpath(self._word_acceptor().rmepsilon(), nshortest=count, unique=True)
+        )
+        sequences = [[w for w in best.links[arcs, INPUT].tolist() if w] for _, arcs in best.paths()]
+        labels = self.graph.links[:, INPUT]
+        matches = self.graph.relabelled(labels, self.vocabulary[1][labels]).compose(_prefix_tree(sequences))
+        summed = matches.forward(summed=True) + matches.finals - self.graph.backward(summed=True)[0]
+        shortest = matches.forward(summed=False)
+        # Each sequence ends on an arc that outputs its number; trace the best path back from there.
+        arrivals = shortest[matches.links[:, SOURCE]] + matches.costs
+        by_arrival = np.argsort(-arrivals, kind="stable")
+        best_into = np.zeros(len(shortest), int)
+        best_into[matches.links[by_arrival, TARGET]] = by_arrival
+        links, best_arc = matches.links.tolist(), best_into.tolist()
+        found: dict[int, WordString] = {}
+        ends = np.flatnonzero(summed < math.inf)
+        for end in ends[(shortest + matches.finals)[ends].argsort(kind="stable")].tolist():
+            path, state = [], end
+            number = links[best_arc[end]][3]
+            while state:
+                state, _, label, _ = links[best_arc[state]]
+                if label:
+                    path.append(label)
+            known = found.get(number, WordString(path[::-1], math.inf))
+            found[number] = known._replace(cost=-float(np.logaddexp(-known.cost, -summed[end])))
+        return sorted(found.values(), key=lambda string: string.cost)
+
+
+def _prefix_tree(sequences: list[list[int]]) -> "pynini.Fst":
+    """A transducer from each sequence to its number from 1, which an epsilon arc outputs at its end."""
+    children: dict[tuple[int, int], int] = {}
+    arcs: list[Arc] = []
+    finals = {}
+    for number, sequence in enumerate(sequences, 1):
+        state = 0
+        for word in [*sequence, 0]:
+            if (state, word) not in children:
+                children[state, word] = len(arcs) + 1
+                arcs.append((state, len(arcs) + 1, word, 0 if word else number, 0.0))
+            state = children[state, word]
+        finals[state] = 0.0
+    return Graph.from_arcs(arcs, finals).to_fst().arcsort("ilabel")
