@@ -1,0 +1,1 @@
+"""Words as integer ids, and the feature templates that read them."""

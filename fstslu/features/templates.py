@@ -1,0 +1,148 @@
+"""Feature templates: from token records to feature ids, inside kernels.
+
+`Index` numbers the features. Its arrays give each pair of adjacent training words an id.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fstslu.features.vocabulary import (
+    ADVANCE,
+    BOUNDARY,
+    CAPITAL,
+    END,
+    END_OF_TEXT,
+    FIELDS,
+    FIRST_TRAIT,
+    START,
+    TRAITS,
+    WORD,
+)
+from fstslu.jit import kernel, subroutine
+
+# Once a text is unpacked, ADVANCE is free to hold the id of the pair that ends at the token.
+PAIR = ADVANCE
+WINDOW = 5
+PER_TOKEN = WINDOW + TRAITS + 3
+
+
+class Index(NamedTuple):
+    """Pair `n + 1` is word `w` and `pair_seconds[n]`, for `pair_starts[w] <= n < pair_starts[w + 1]`."""
+
+    pair_starts: np.ndarray
+    pair_seconds: np.ndarray
+    trait_count: int
+
+    @classmethod
+    def of(cls, tokens: np.ndarray, word_count: int, trait_count: int) -> "Index":
+        """The index of the pairs in unpacked texts."""
+        words = np.append(BOUNDARY, tokens[:, WORD]).astype(np.int64)
+        firsts, seconds = np.divmod(np.unique(words[:-1] * word_count + words[1:]), word_count)
+        starts = firsts.searchsorted(np.arange(word_count + 1))
+        return cls(starts.astype(np.int32), seconds.astype(np.int32), trait_count)
+
+    @property
+    def token_feature_count(self) -> int:
+        """One more than the highest id that `token_features` gives."""
+        return 1 + self.trait_count + WINDOW * (len(self.pair_starts) - 1) + 2 * (len(self.pair_seconds) + 1)
+
+    @property
+    def sentence_feature_count(self) -> int:
+        """One more than the highest id that `sentence_features` gives."""
+        return self.trait_count + len(self.pair_starts) + len(self.pair_seconds)
+
+
+@kernel
+def unpack(records: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """Token rows with offsets into their text, and the row at which each text starts.
+
+    A text's rows end with one for the boundary, so it has `starts[n + 1] - starts[n] - 1` tokens.
+    """
+    cells = np.frombuffer(records, np.int32)
+    count = len(cells) // FIELDS
+    tokens = np.empty((count, FIELDS), np.int32)
+    starts = np.zeros(count + 1, np.int32)
+    rows = texts = base = 0
+    has_lower_case = False
+    for at in range(0, len(cells), FIELDS):
+        word = cells[at + WORD]
+        if word >= 0 or word == END_OF_TEXT:
+            for field in range(FIELDS):
+                tokens[rows, field] = cells[at + field]
+            tokens[rows, START] += base
+            tokens[rows, END] += base
+            has_lower_case |= word >= 0 and cells[at + CAPITAL] == 0
+            rows += 1
+        base += cells[at + ADVANCE]
+        if word == END_OF_TEXT:
+            tokens[rows - 1, WORD] = BOUNDARY
+            # A capital says nothing at the start, nor in a text that is all capitals.
+            for row in range(starts[texts], starts[texts] + 1 if has_lower_case else rows):
+                tokens[row, CAPITAL] = 0
+            texts += 1
+            starts[texts] = rows
+            base, has_lower_case = 0, False
+    return tokens[:rows], starts[: texts + 1]
+
+
+@subroutine
+def find_pairs(index: Index, sentence: np.ndarray) -> None:
+    """Fill in the PAIR field of a sentence's rows, its boundary included. An unknown pair is 0."""
+    previous = BOUNDARY
+    for at in range(len(sentence)):
+        word = sentence[at, WORD]
+        low, end = index.pair_starts[previous], index.pair_starts[previous + 1]
+        high = end
+        while low < high:
+            middle = (low + high) >> 1
+            if index.pair_seconds[middle] < word:
+                low = middle + 1
+            else:
+                high = middle
+        sentence[at, PAIR] = low + 1 if low < end and index.pair_seconds[low] == word else 0
+        previous = word
+
+
+@subroutine
+def token_features(index: Index, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
+    """Write one token's features and return their number: its traits, five words, two pairs, its capital."""
+    count = 0
+    for field in range(FIRST_TRAIT, FIELDS):
+        features[count] = sentence[at, field]
+        count += sentence[at, field] != 0
+    base = index.trait_count
+    if sentence[at, CAPITAL]:
+        features[count] = base
+        count += 1
+    base += 1
+    for offset in range(WINDOW):
+        near = at + offset - WINDOW // 2
+        features[count] = (
+            base + WINDOW * (sentence[near, WORD] if 0 <= near < len(sentence) else BOUNDARY) + offset
+        )
+        count += 1
+    base += WINDOW * (len(index.pair_starts) - 1)
+    for side in range(2):
+        features[count] = base + 2 * sentence[at + side, PAIR] + side
+        count += sentence[at + side, PAIR] != 0
+    return count
+
+
+@subroutine
+def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) -> int:
+    """Write a sentence's features and return their number: words, their affixes, and pairs.
+
+    There are at most `TRAITS + 2` for each row.
+    """
+    count = 0
+    for at in range(len(sentence)):
+        if at < len(sentence) - 1:
+            for field in range(FIRST_TRAIT, FIELDS):
+                features[count] = sentence[at, field]
+                count += sentence[at, field] != 0
+            features[count] = index.trait_count + sentence[at, WORD]
+            count += 1
+        features[count] = index.trait_count + len(index.pair_starts) - 1 + sentence[at, PAIR]
+        count += sentence[at, PAIR] != 0
+    return count

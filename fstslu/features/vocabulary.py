@@ -1,0 +1,138 @@
+"""The words that a model knows, and texts as packed integer records for the kernels.
+
+Tokenising, affixes and shape are worked out once for each piece between spaces. Encoding a
+text is then one dictionary look-up a piece.
+"""
+
+import struct
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fstslu.lattice import Word
+from fstslu.storage import State, array
+from fstslu.text import tokenise
+
+# A record's 32-bit fields. Offsets count from the piece's start; ADVANCE then moves on to the next piece.
+START, END, ADVANCE, CAPITAL, WORD, FIRST_TRAIT = range(6)
+TRAITS = 7
+FIELDS = FIRST_TRAIT + TRAITS
+# Values of WORD.
+END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-2, 3)
+
+_PLACE = struct.Struct("=4i")
+_ATTRIBUTES = struct.Struct(f"={1 + TRAITS}i")
+_NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * TRAITS)
+_END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * TRAITS)
+_CACHED_PIECES = 50_000
+_LONGEST_CACHED = 24
+
+
+def _traits(word: str) -> tuple[str, ...]:
+    """Shape, prefixes and suffixes. `<`, `>` and `^` are in no word."""
+    shape = f"^{min(len(word), 5)}" if word.isdigit() else "^a" if word[0].isalpha() else "^$"
+    affixes = [
+        affix if size <= len(word) else ""
+        for size in (2, 3, 4)
+        for affix in (f"<{word[:size]}", f"{word[-size:]}>")
+    ]
+    return shape, *affixes
+
+
+class _Records(dict[str, bytes]):
+    """The records of each piece, made on first sight. Bounded, so that a stream takes constant memory."""
+
+    def __init__(self, vocabulary: "Vocabulary") -> None:
+        self._attributes = vocabulary.attributes
+        # Training words are ready from the start. Those that are tokens only beside digits are not.
+        lengths = np.array([len(word) for word in vocabulary.words], np.int32)
+        table = np.zeros((len(lengths), FIELDS), np.int32)
+        table[:, END], table[:, ADVANCE], table[:, WORD:] = lengths, lengths + 1, vocabulary.table
+        records = table.view(f"V{4 * FIELDS}").ravel().tolist()
+        pairs = zip(vocabulary.words, records, strict=True)
+        self._known = {word: record for word, record in pairs if word.isascii() and word.isalnum()}
+        super().__init__(self._known)
+
+    def __missing__(self, piece: str) -> bytes:
+        tokens = tokenise(piece)
+        records = b"" if tokens else _PLACE.pack(0, 0, len(piece) + 1, 0) + _NO_TOKEN
+        for word, start, end in tokens:
+            advance = len(piece) + 1 if end == tokens[-1].end else 0
+            records += _PLACE.pack(start, end, advance, piece[start].isupper()) + self._attributes(word)
+        if len(piece) <= _LONGEST_CACHED and len(tokens) <= 4:
+            if len(self) > len(self._known) + _CACHED_PIECES:
+                self.clear()
+                self.update(self._known)
+            self[piece] = records
+        return records
+
+
+class Vocabulary:
+    """`table` has a row for each word: its id, then its traits' ids. Trait 0 is an unknown one."""
+
+    def __init__(self, words: list[str], traits: list[str], table: np.ndarray) -> None:
+        self.words, self.traits, self.table = words, traits, table
+        self._trait_ids = dict(zip(traits, range(1, len(traits) + 1), strict=True))
+        self._attributes = dict(zip(words, table.view(f"V{_ATTRIBUTES.size}").ravel().tolist(), strict=True))
+        self._records_of = _Records(self).__getitem__
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Vocabulary":
+        """The vocabulary of training texts."""
+        pieces = dict.fromkeys(" ".join(texts).split(" "))
+        words = list(dict.fromkeys(token.word for piece in pieces for token in tokenise(piece)))
+        traits = {"": 0}
+        rows = [
+            [number, *[traits.setdefault(trait, len(traits)) for trait in _traits(word)]]
+            for number, word in enumerate(words, FIRST_WORD)
+        ]
+        return cls(words, list(traits)[1:], np.array(rows, np.int32).reshape(-1, 1 + TRAITS))
+
+    @property
+    def word_count(self) -> int:
+        """One more than the highest word id."""
+        return FIRST_WORD + len(self.words)
+
+    @property
+    def trait_count(self) -> int:
+        """One more than the highest trait id."""
+        return 1 + len(self.traits)
+
+    def attributes(self, word: str) -> bytes:
+        """A word's id and its traits' ids, packed."""
+        known = self._attributes.get(word)
+        if known is not None:
+            return known
+        trait_id = self._trait_ids.get
+        return _ATTRIBUTES.pack(UNKNOWN, *[trait_id(trait, 0) for trait in _traits(word)])
+
+    def encode(self, texts: Iterable[str]) -> bytes:
+        """The records of texts, each followed by an end-of-text record."""
+        records_of = self._records_of
+        return b"".join([b"".join(map(records_of, text.split(" "))) + _END_OF_TEXT for text in texts])
+
+    def encode_paths(self, words: Sequence[Word], paths: Iterable[Sequence[int]]) -> bytes:
+        """The records of paths through a word lattice. A record's START holds the word's label."""
+        records: list[bytes] = []
+        for labels in paths:
+            for label in labels:
+                word = words[label - 1]
+                records += (
+                    _PLACE.pack(label, label, 0, word.piece[word.start].isupper()),
+                    self.attributes(word.word),
+                )
+            records.append(_END_OF_TEXT)
+        return b"".join(records)
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return {"words": self.words, "traits": self.traits, "table": self.table}
+
+    @classmethod
+    def from_state(cls, state: State) -> "Vocabulary":
+        """The vocabulary that gave `state`."""
+        words, traits = state["words"], state["traits"]
+        table = array(state["table"], np.int32, (len(words), 1 + TRAITS))
+        array(table[:, 0], np.int32, (None,), below=FIRST_WORD + len(words))
+        array(table[:, 1:], np.int32, (None, None), below=1 + len(traits))
+        return cls(words, traits, table)

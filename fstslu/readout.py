@@ -1,0 +1,66 @@
+"""From the paths of a concept lattice to parses, with values and confidences."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import islice
+from typing import Any
+
+from fstslu.corpus import Concept, Parse
+from fstslu.lattice import ConceptLattice, Kind, Span
+from fstslu.text import closed_end, match_key, words_of
+from fstslu.values import Values
+
+# Many paths can spell one reading; the search for further readings gives up after this many for each.
+_PATHS_A_READING = 200
+
+
+def parses(
+    decided: ConceptLattice, evidence: ConceptLattice, values: Values, count: int
+) -> list[tuple[Parse, float]]:
+    """Up to `count` distinct readings of `decided` with their costs. Confidences come from `evidence`.
+
+    In a text, a concept is told from another by its place. Among a recogniser's hypotheses, places
+    cannot be compared, so concepts with the same name and value are the same.
+    """
+    return list(islice(_distinct(decided, evidence, values, count * _PATHS_A_READING), count))
+
+
+def _distinct(
+    decided: ConceptLattice, evidence: ConceptLattice, values: Values, paths: int
+) -> Iterator[tuple[Parse, float]]:
+    words = decided.words
+
+    def value_of(span: Span, text: str) -> Any:
+        return values.value(span.name, text) if span.value is None else json.loads(span.value)
+
+    def identity(span: Span) -> Hashable:
+        if words.text is not None:
+            return span
+        text, places = words.spell(span.labels)
+        start, end = (places[0][0], places[-1][1]) if places else (0, 0)
+        value = value_of(span, text[start : closed_end(text, start, end)])
+        return span.name, match_key(words_of(value)) if isinstance(value, str) else json.dumps(value)
+
+    intents = evidence.intent_posteriors()
+    expected: dict[Hashable, float] = defaultdict(float)
+    for span, posterior in evidence.span_posteriors().items():
+        expected[identity(span)] += posterior
+
+    seen = set()
+    for reading in islice(decided.readings(), paths):
+        identities = [identity(span) for span in reading.spans]
+        if (key := (reading.intent, *identities)) in seen:
+            continue
+        seen.add(key)
+        repeats, concepts = Counter(identities), []
+        for span, (start, end), same in zip(reading.spans, reading.offsets, identities, strict=True):
+            text, confidence = reading.text[start:end], min(1.0, expected[same] / repeats[same])
+            concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence))
+        kind, name = reading.intent
+        confidence = 1.0 if kind == Kind.NOTHING else min(1.0, intents.get(reading.intent, 0.0))
+        intent = name if kind == Kind.INTENT else None
+        yield (
+            Parse(reading.text, intent, tuple(concepts), confidence, kind == Kind.OUT_OF_SCOPE),
+            reading.cost,
+        )

@@ -1,0 +1,239 @@
+"""Kernels that decode a batch of sentences: to their best readings, or to one concept lattice.
+
+Both take the model as a plain tuple of its arrays, which Numba receives faster than named ones.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fstslu.features.templates import PER_TOKEN, Index, find_pairs, unpack
+from fstslu.features.vocabulary import END, START
+from fstslu.jit import kernel, subroutine
+from fstslu.systems.crf.trellis import (
+    Trellis,
+    load,
+    new_trellis,
+    onward,
+    run_backward,
+    run_forward,
+    span_posterior,
+    trace_best,
+)
+from fstslu.systems.crf.weights import Weights, score_tokens
+from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL, OUT_OF_SCOPE_LABEL
+from fstslu.systems.maxent import PER_ROW, MaxEnt, classify
+
+_SWEPT_FROM = 0.02
+_FLOOR = 1e-10
+
+
+@kernel
+def _prepare(model: Any, records: bytes) -> Any:
+    """The model's parts, the unpacked sentences, and work space for the longest of them."""
+    index, maxent, weights = Index(*model[0]), MaxEnt(*model[1]), Weights(*model[2])
+    tokens, starts = unpack(records)
+    longest, tag_count = 0, len(weights.steps) - 1
+    for number in range(len(starts) - 1):
+        longest = max(longest, starts[number + 1] - starts[number])
+    features = np.empty(PER_ROW * longest + PER_TOKEN, np.int32)
+    scores = np.empty((longest, tag_count), np.float32)
+    posteriors = np.empty(maxent.weights.shape[1] + 1)
+    return index, maxent, weights, tokens, starts, features, scores, posteriors
+
+
+@subroutine
+def _likeliest(posteriors: np.ndarray) -> int:
+    best = 0
+    for group in range(len(posteriors)):
+        if posteriors[group] > posteriors[best]:
+            best = group
+    return best
+
+
+@kernel
+def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """For each sentence a row (group, concept count, 0), then one (concept, start, end) for each concept.
+
+    Beside the rows come their confidences. A sentence without tokens has the group -1.
+    """
+    index, maxent, weights, tokens, starts, features, scores, posteriors = _prepare(model, records)
+    state_starts, state_tags, state_of = model[3]
+    trellis = new_trellis(len(scores), scores.shape[1])
+    rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens))
+    path, swept_mass, used = np.empty(len(scores), np.int32), np.empty(len(scores)), 0
+    for number in range(len(starts) - 1):
+        sentence = tokens[starts[number] : starts[number + 1]]
+        length, head = len(sentence) - 1, used
+        used += 1
+        if length == 0:
+            rows[head, 0], confidences[head] = -1, 1.0
+            continue
+        find_pairs(index, sentence)
+        classify(maxent, index, sentence, features, posteriors)
+        group = chosen = loaded = _likeliest(posteriors)
+        rows[head, 0], confidences[head] = group, posteriors[group]
+        tags = state_tags[state_starts[group] : state_starts[group + 1]]
+        if len(tags) == 1:
+            continue
+        score_tokens(weights, index, sentence, features, scores)
+        load(trellis, scores, length, weights.bias[state_starts[group] :], weights.steps, tags)
+        run_forward(trellis, length, len(tags), False, _FLOOR)
+        trace_best(trellis, length, len(tags), path)
+        for at in range(length):
+            if path[at] % 2:
+                rows[used, 0], rows[used, 1] = tags[path[at]], at
+                used += 1
+            if path[at]:
+                rows[used - 1, 2] = at
+        rows[head, 1] = used - head - 1
+
+        # A concept's posterior sums over the intents that allow it. The unlikely ones are not swept:
+        # each is taken to tag as the swept ones do on average.
+        for row in range(head + 1, used):
+            swept_mass[row - head] = 0.0
+        for group in range(len(posteriors) if used > head + 1 else 0):
+            if posteriors[group] < _SWEPT_FROM and group != chosen:
+                continue
+            tags, swept = state_tags[state_starts[group] : state_starts[group + 1]], False
+            for row in range(head + 1, used):
+                opening = state_of[rows[row, 0], group]
+                if opening < 0:
+                    continue
+                if not swept:
+                    if group != loaded:
+                        load(
+                            trellis, scores, length, weights.bias[state_starts[group] :], weights.steps, tags
+                        )
+                    run_forward(trellis, length, len(tags), True, _FLOOR)
+                    run_backward(trellis, length, len(tags), True, _FLOOR)
+                    swept, loaded = True, group
+                within = span_posterior(trellis, length, len(tags), opening, rows[row, 1], rows[row, 2])
+                confidences[row] += posteriors[group] * within
+                swept_mass[row - head] += posteriors[group]
+        for row in range(head + 1, used):
+            allowing_mass = 0.0
+            for group in range(len(posteriors)):
+                allowing_mass += posteriors[group] * (state_of[rows[row, 0], group] >= 0)
+            rows[row, 0] //= 2
+            rows[row, 1], rows[row, 2] = sentence[rows[row, 1], START], sentence[rows[row, 2], END]
+            confidences[row] = min(confidences[row] * allowing_mass / swept_mass[row - head], 1.0)
+    return rows[:used], confidences[:used]
+
+
+@subroutine
+def _add_arc(
+    arcs: np.ndarray, count: int, source: int, target: int, word: int, mark: int, cost: float
+) -> int:
+    """Count an arc, and write it if there is room."""
+    if count < len(arcs):
+        arcs[count, 0], arcs[count, 1], arcs[count, 2], arcs[count, 3] = source, target, word, mark
+        arcs[count, 4] = max(cost, 0.0)
+    return count + 1
+
+
+@subroutine
+def _add_branch(
+    arcs: np.ndarray,
+    count: int,
+    entry: int,
+    sums: Trellis,
+    bests: Trellis,
+    sentence: np.ndarray,
+    tags: np.ndarray,
+    least: float,
+    nodes: np.ndarray,
+) -> tuple[int, int]:
+    """Add the transitions whose best path has at least `least` of the best one's probability.
+
+    An arc costs `-log P(tag | previous tag, words, intent)`. A target of -1 is the lattice's end.
+    Returns the new number of arcs and the highest state.
+    """
+    size, length, last = len(tags), len(sentence) - 1, entry
+    # By tag: the state before the token, that state once its concept is closed, and the state after.
+    before, closed, after = nodes[0], nodes[1], nodes[2]
+    for at in range(length):
+        for state in range(size):
+            before[state], after[state] = after[state] if at else -1, -1
+            closed[state] = before[state]
+            if state and before[state] >= 0:
+                last += 1
+                closed[state] = -last - 1
+        for target in range(size):
+            if bests.forward[at, target] * bests.backward[at, target] < least:
+                continue
+            last += 1
+            after[target] = last
+            mark = FIRST_OPEN_LABEL + tags[target] // 2 if target % 2 else 0
+            word, rest = sentence[at, START], onward(sums, at, target)
+            if at == 0:
+                count = _add_arc(
+                    arcs, count, entry, last, word, mark, -math.log(sums.steps[size, target] * rest)
+                )
+                continue
+            for source in range(size):
+                step = sums.steps[source, target]
+                if (
+                    before[source] < 0
+                    or bests.forward[at - 1, source] * step * onward(bests, at, target) < least
+                ):
+                    continue
+                origin = before[source]
+                if target == 0 or target % 2:
+                    if closed[source] < 0:
+                        closed[source] = -closed[source] - 1
+                        count = _add_arc(arcs, count, origin, closed[source], 0, CLOSE_LABEL, 0.0)
+                    origin = closed[source]
+                cost = -math.log(step * rest / sums.backward[at - 1, source])
+                count = _add_arc(arcs, count, origin, last, word, mark, cost)
+    for state in range(size):
+        if after[state] >= 0:
+            count = _add_arc(arcs, count, after[state], -1, 0, CLOSE_LABEL if state else 0, 0.0)
+    return count, last
+
+
+@kernel
+def lattice_arcs(
+    model: Any, records: bytes, costs: np.ndarray, intent_labels: np.ndarray, beam: float, arcs: np.ndarray
+) -> tuple[int, int]:
+    """Write (source, target, input, output, cost) rows for every path within `beam` of the best.
+
+    `costs` are those of the sentences, in rising order. Returns the number of arcs, which may be more
+    than there was room for, and the final state, which the rows call -1.
+    """
+    index, maxent, weights, tokens, starts, features, scores, posteriors = _prepare(model, records)
+    state_starts, state_tags, _ = model[3]
+    sums, bests = new_trellis(len(scores), scores.shape[1]), new_trellis(len(scores), scores.shape[1])
+    bests = Trellis(sums.steps, sums.reverse, sums.potentials, bests.forward, bests.backward, bests.scales)
+    nodes = np.empty((3, scores.shape[1]), np.int64)
+    # Not a literal 0, for which Numba would compile each subroutine once more.
+    count = last = int(starts[0])
+    limit = math.inf
+    for number in range(len(starts) - 1):
+        sentence = tokens[starts[number] : starts[number + 1]]
+        length = len(sentence) - 1
+        if length == 0:
+            mark = OUT_OF_SCOPE_LABEL if len(intent_labels) > 1 else 0
+            count = _add_arc(arcs, count, 0, -1, 0, mark, costs[number])
+            continue
+        find_pairs(index, sentence)
+        classify(maxent, index, sentence, features, posteriors)
+        score_tokens(weights, index, sentence, features, scores)
+        group = _likeliest(posteriors)
+        while posteriors[group] > 0 and costs[number] - math.log(posteriors[group]) <= limit:
+            cost = costs[number] - math.log(posteriors[group])
+            tags = state_tags[state_starts[group] : state_starts[group + 1]]
+            load(sums, scores, length, weights.bias[state_starts[group] :], weights.steps, tags)
+            best = cost + run_forward(sums, length, len(tags), True, 0.0)
+            best -= run_forward(bests, length, len(tags), False, 0.0)
+            limit = min(limit, best + beam)
+            if best <= limit:
+                run_backward(sums, length, len(tags), True, 0.0)
+                run_backward(bests, length, len(tags), False, 0.0)
+                count = _add_arc(arcs, count, 0, last + 1, 0, intent_labels[group], cost)
+                least = math.exp(best - limit - 1e-9)
+                count, last = _add_branch(arcs, count, last + 1, sums, bests, sentence, tags, least, nodes)
+            posteriors[group] = 0.0
+            group = _likeliest(posteriors)
+    return count, last + 1

@@ -1,0 +1,67 @@
+"""A labelled corpus as the integer arrays that trainers read."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fstslu.corpus import Parse
+from fstslu.errors import FstsluWarning
+from fstslu.features.vocabulary import END, START
+from fstslu.systems.labels import Labels
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Sentence `n` has rows `starts[n]` up to `starts[n + 1]` of `tokens` and `tags`, the last a boundary."""
+
+    tokens: np.ndarray
+    starts: np.ndarray
+    tags: np.ndarray
+    groups: np.ndarray
+
+    @classmethod
+    def of(
+        cls, corpus: Sequence[Parse], labels: Labels, tokens: np.ndarray, starts: np.ndarray
+    ) -> "Examples":
+        """Tag the unpacked texts of a corpus. A concept takes every token that it touches."""
+        group_of = {intent: group for group, intent in enumerate(labels.intents)}
+        groups = [group_of[line.intent] if line.has_intent_label else len(group_of) for line in corpus]
+        return cls(tokens, starts, _tags(corpus, labels, tokens, starts), np.array(groups, np.int32))
+
+
+def _tags(corpus: Sequence[Parse], labels: Labels, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    opening = {name: 2 * number + 1 for number, name in enumerate(labels.concepts)}
+    spans = [
+        (number, concept.start, concept.end, opening[concept.name])
+        for number, line in enumerate(corpus)
+        for concept in line.concepts
+        if concept.start < concept.end
+    ]
+    lines, begins, ends, opens = np.array(spans, np.int64).reshape(-1, 4).T
+    # Lay the texts end to end, so that one search places every span.
+    stride = int(tokens[:, END].max(initial=0)) + 1
+    bases = np.arange(len(corpus)).repeat(np.diff(starts)) * stride
+    firsts = (bases + tokens[:, END]).searchsorted(lines * stride + begins, "right")
+    lasts = np.minimum((bases + tokens[:, START]).searchsorted(lines * stride + ends), starts[lines + 1] - 1)
+    touched = firsts.copy()
+    firsts[1:] = np.maximum(firsts[1:], lasts[:-1])
+    kept = firsts < lasts
+    tags = np.zeros(len(tokens), np.int32)
+    lengths = (lasts - firsts)[kept]
+    inside = np.arange(lengths.sum()) + (firsts[kept] - (lengths.cumsum() - lengths)).repeat(lengths)
+    tags[inside] = (opens[kept] + 1).repeat(lengths)
+    tags[firsts[kept]] = opens[kept]
+    cut = ~kept | (touched < firsts) | (tokens[touched, START] < begins) | (tokens[lasts - 1, END] > ends)
+    if cut.any():
+        first = int(cut.argmax())
+        line = corpus[lines[first]]
+        place = getattr(line, "place", "") or f"utterance {lines[first] + 1}"
+        warnings.warn(
+            f"{cut.sum()} concepts do not lie on word boundaries, and are learned as the whole words that"
+            f" they touch, if any; the first is {line.text[begins[first] : ends[first]]!r} at {place}",
+            FstsluWarning,
+            stacklevel=2,
+        )
+    return tags

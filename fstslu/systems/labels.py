@@ -1,0 +1,96 @@
+"""The intents and concepts of a corpus, as numbers.
+
+Tag 0 is no concept. Concept `c` opens with tag `2c + 1` and continues with `2c + 2`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fstslu.corpus import Parse
+from fstslu.lattice.concepts import CLOSE, EPSILON, OUT_OF_SCOPE, Kind, Mark
+from fstslu.storage import State
+
+# Output labels of every trained system. Concepts follow these, and intents follow the concepts.
+OUT_OF_SCOPE_LABEL, CLOSE_LABEL, FIRST_OPEN_LABEL = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Labels:
+    """An intent of None is out of scope. `allowed` gives each intent's concepts, then all of them.
+
+    That last group serves a corpus without intents, and lines that lack one.
+    """
+
+    intents: list[str | None]
+    concepts: list[str]
+    allowed: list[list[int]]
+
+    @classmethod
+    def of(cls, corpus: Sequence[Parse]) -> "Labels":
+        """The labels that a corpus uses. A concept seen on a line without an intent is allowed in all."""
+        seen: dict[str | None, set[str]] = {}
+        anywhere: set[str] = set()
+        for line in corpus:
+            names = seen.setdefault(line.intent, set()) if line.has_intent_label else anywhere
+            names.update([concept.name for concept in line.concepts])
+        intents = sorted(seen, key=lambda intent: (intent is None, intent))
+        concepts = sorted(anywhere.union(*seen.values()))
+        groups = [*(seen[i] if i is None else seen[i] | anywhere for i in intents), set(concepts)]
+        return cls(intents, concepts, [[n for n, name in enumerate(concepts) if name in g] for g in groups])
+
+    @property
+    def tag_count(self) -> int:
+        """How many tags there are."""
+        return 1 + 2 * len(self.concepts)
+
+    @cached_property
+    def states(self) -> tuple[np.ndarray, np.ndarray]:
+        """The allowed (group, tag) states: where each group's start, and their tags in rising order."""
+        groups = [
+            [0, *(2 * concept + part for concept in group for part in (1, 2))] for group in self.allowed
+        ]
+        starts = np.cumsum([0, *map(len, groups)], dtype=np.int32)
+        return starts, np.concatenate(groups).astype(np.int32)
+
+    @cached_property
+    def state_of(self) -> np.ndarray:
+        """By tag and group, the tag's place among the group's states, or -1 where it is not allowed."""
+        starts, tags = self.states
+        groups = np.arange(len(self.allowed)).repeat(np.diff(starts))
+        table = np.full((self.tag_count, len(self.allowed)), -1, np.int32)
+        table[tags, groups] = np.arange(len(tags)) - starts[groups]
+        return table
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """What each output label means."""
+        opens = [Mark(Kind.OPEN, name) for name in self.concepts]
+        intents = [Mark(Kind.INTENT, name) for name in self.intents if name is not None]
+        return [EPSILON, OUT_OF_SCOPE, CLOSE, *opens, *intents]
+
+    @cached_property
+    def intent_labels(self) -> np.ndarray:
+        """The output label of each group. That of the last is epsilon."""
+        first = FIRST_OPEN_LABEL + len(self.concepts)
+        labels = [OUT_OF_SCOPE_LABEL if name is None else first + n for n, name in enumerate(self.intents)]
+        return np.array([*labels, 0], np.int32)
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return {"intents": self.intents, "concepts": self.concepts, "allowed": self.allowed}
+
+    @classmethod
+    def from_state(cls, state: State) -> "Labels":
+        """The labels that gave `state`."""
+        labels = cls(state["intents"], state["concepts"], state["allowed"])
+        known = set(range(len(labels.concepts)))
+        if (
+            len(labels.allowed) != len(labels.intents) + 1
+            or None in labels.intents[:-1]
+            or any(group != sorted(known.intersection(group)) for group in labels.allowed)
+        ):
+            raise ValueError("intents and concepts do not agree")
+        return labels

@@ -1,0 +1,90 @@
+import math
+import pickle
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import pytest
+from support import line, marks_of, shortest_path, spans_of, values_of
+
+import fstslu
+from fstslu import FstsluError, WordLattice
+
+
+@pytest.fixture
+def texts(travel_test):
+    return [utterance.text for utterance in travel_test]
+
+
+def test_parse_is_openfsts_shortest_path(travel_crf, texts):
+    for text in texts:
+        parse, lattice = travel_crf.parse(text), travel_crf.lattice(text)
+        assert [mark for mark in shortest_path(lattice.fst)[1] if mark != "close"] == marks_of(parse)
+        assert lattice.lost_mass <= 0.01
+
+
+def test_the_shortcut_reads_as_the_lattice_does(travel_crf, texts):
+    for text in texts:
+        quick, slow = travel_crf.parse(text), travel_crf.parse(WordLattice.from_text(text))
+        assert (quick.intent, spans_of(quick), values_of(quick)) == (
+            slow.intent,
+            spans_of(slow),
+            values_of(slow),
+        )
+        confidences = [[item.confidence for item in (parse, *parse.concepts)] for parse in (quick, slow)]
+        assert confidences[0] == pytest.approx(confidences[1], abs=0.03)
+
+
+def test_a_lattices_paths_cost_what_its_strings_do(travel_crf):
+    heard = {"a room in lyon": 0.6, "a room in line": 0.3, "rain in lyon": 0.1}
+    lattice = fstslu.from_nbest([{"text": text, "score": math.log(share)} for text, share in heard.items()])
+    best = {}
+    for reading in travel_crf.lattice(lattice, stage="system").readings():
+        best.setdefault(reading.text, reading.cost)
+    alone = {text: next(travel_crf.lattice(text, stage="system").readings()).cost for text in heard}
+    assert best == pytest.approx(
+        {text: alone[text] - math.log(share) for text, share in heard.items()}, abs=1e-4
+    )
+
+
+def test_nbest_readings_are_distinct_and_start_with_the_parse(travel_crf, texts):
+    for text in texts[:20]:
+        readings = [(parse.intent, *spans_of(parse)) for parse in travel_crf.nbest(text, 5)]
+        parse = travel_crf.parse(text)
+        assert len(set(readings)) == 5
+        assert readings[0] == (parse.intent, *spans_of(parse))
+
+
+@pytest.mark.parametrize("empty", ["", "  ?", fstslu.from_nbest([]), fstslu.from_sausage([[["", 1]]])])
+def test_no_words_give_an_empty_parse(travel_crf, empty):
+    for parse in (travel_crf.parse(empty), *travel_crf.nbest(empty, 3)):
+        assert (parse.intent, parse.concepts) == (None, ())
+
+
+def test_a_batch_keeps_its_order_with_lattices_in_it(travel_crf, texts):
+    inputs = [*texts, fstslu.from_sausage([[["weather", 1.0]]]), *texts * 5]
+    assert travel_crf.parse_batch(inputs) == [travel_crf.parse(given) for given in inputs]
+
+
+def test_threads_and_processes_give_the_same_results(travel_crf, texts):
+    expected = travel_crf.parse_batch(texts)
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(pickle.loads(pickle.dumps(travel_crf)).parse, texts * 5)) == expected * 5
+    with ProcessPoolExecutor(1, get_context("spawn")) as processes:
+        assert processes.submit(travel_crf.parse_batch, texts).result() == expected
+
+
+@pytest.mark.parametrize(("given", "cause"), [("a " * 6000, "limit is 10,000"), (None, "not NoneType")])
+def test_bad_input_is_refused(travel_crf, given, cause):
+    with pytest.raises(FstsluError, match=cause):
+        travel_crf.parse(given)
+
+
+def test_case_and_punctuation_change_nothing(travel_crf):
+    parse = travel_crf.parse("A DOUBLE room, in Lyon!")
+    assert [(c.name, c.text) for c in parse.concepts] == [("room_type", "DOUBLE"), ("city", "Lyon")]
+
+
+def test_a_concept_inside_a_token_is_learned():
+    corpus = [line("call [Okafor](who)'s phone in [15](n)min"), line("à l'[hôtel](place)")]
+    model = fstslu.train(corpus)
+    assert [spans_of(model.parse(known.text)) for known in corpus] == [spans_of(known) for known in corpus]
