@@ -16,7 +16,7 @@ from fstslu.features.vocabulary import (
     FIELDS,
     FIRST_TRAIT,
     START,
-    TRAITS,
+    TAGGER_TRAITS,
     WORD,
 )
 from fstslu.jit import kernel, subroutine
@@ -24,7 +24,8 @@ from fstslu.jit import kernel, subroutine
 # Once a text is unpacked, ADVANCE is free to hold the id of the pair that ends at the token.
 PAIR = ADVANCE
 WINDOW = 5
-PER_TOKEN = WINDOW + TRAITS + 3
+SEEN = 512
+PER_TOKEN = WINDOW + TAGGER_TRAITS + 3
 
 
 class Index(NamedTuple):
@@ -108,7 +109,7 @@ def find_pairs(index: Index, sentence: np.ndarray) -> None:
 def token_features(index: Index, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
     """Write one token's features and return their number: its traits, five words, two pairs, its capital."""
     count = 0
-    for field in range(FIRST_TRAIT, FIELDS):
+    for field in range(FIRST_TRAIT, FIRST_TRAIT + TAGGER_TRAITS):
         features[count] = sentence[at, field]
         count += sentence[at, field] != 0
     base = index.trait_count
@@ -131,18 +132,29 @@ def token_features(index: Index, sentence: np.ndarray, at: int, features: np.nda
 
 @subroutine
 def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) -> int:
-    """Write a sentence's features and return their number: words, their affixes, and pairs.
+    """Write a sentence's distinct features and return their number: words, their traits, and pairs.
 
-    There are at most `TRAITS + 2` for each row.
+    There are at most `TRAITS + 2` for each row. The last `SEEN` cells of `features` are work space.
     """
-    count = 0
+    seen, count = features[-SEEN:], 0
+    for slot in range(SEEN):
+        seen[slot] = 0
     for at in range(len(sentence)):
+        if sentence[at, PAIR]:
+            pair = index.trait_count + len(index.pair_starts) - 1 + sentence[at, PAIR]
+            count = _add_once(features, count, seen, pair)
         if at < len(sentence) - 1:
+            count = _add_once(features, count, seen, index.trait_count + sentence[at, WORD])
             for field in range(FIRST_TRAIT, FIELDS):
-                features[count] = sentence[at, field]
-                count += sentence[at, field] != 0
-            features[count] = index.trait_count + sentence[at, WORD]
-            count += 1
-        features[count] = index.trait_count + len(index.pair_starts) - 1 + sentence[at, PAIR]
-        count += sentence[at, PAIR] != 0
+                if sentence[at, field]:
+                    count = _add_once(features, count, seen, sentence[at, field])
     return count
+
+
+@subroutine
+def _add_once(features: np.ndarray, count: int, seen: np.ndarray, feature: int) -> int:
+    """Two features that share a slot of `seen` may let a repeat through, in training and parsing alike."""
+    slot = feature & (SEEN - 1)
+    features[count], is_new = feature, seen[slot] != feature
+    seen[slot] = feature
+    return count + is_new

@@ -15,7 +15,8 @@ from fstslu.text import tokenise
 
 # A record's 32-bit fields. Offsets count from the piece's start; ADVANCE then moves on to the next piece.
 START, END, ADVANCE, CAPITAL, WORD, FIRST_TRAIT = range(6)
-TRAITS = 7
+# The taggers read the first traits of a word, and the classifier all of them.
+TAGGER_TRAITS, TRAITS = 7, 10
 FIELDS = FIRST_TRAIT + TRAITS
 # Values of WORD.
 END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-2, 3)
@@ -24,19 +25,24 @@ _PLACE = struct.Struct("=4i")
 _ATTRIBUTES = struct.Struct(f"={1 + TRAITS}i")
 _NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * TRAITS)
 _END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * TRAITS)
+_NONE = ("",) * 6
 _CACHED_PIECES = 50_000
 _LONGEST_CACHED = 24
 
 
 def _traits(word: str) -> tuple[str, ...]:
-    """Shape, prefixes and suffixes. `<`, `>` and `^` are in no word."""
-    shape = f"^{min(len(word), 5)}" if word.isdigit() else "^a" if word[0].isalpha() else "^$"
-    affixes = [
-        affix if size <= len(word) else ""
-        for size in (2, 3, 4)
-        for affix in (f"<{word[:size]}", f"{word[-size:]}>")
-    ]
-    return shape, *affixes
+    """Shape, prefixes, suffixes and inner letters. A trait that the word is too short for is empty."""
+    size = len(word)
+    shape = f"^{min(size, 5)}" if word.isdigit() else "^a" if word[0].isalpha() else "^$"
+    marked = f"<{word}>"
+    affixes = marked[:3], marked[-3:], marked[:4], marked[-4:], marked[:5], marked[-5:]
+    inner = word[1:5], word[-5:-1], word[2:6]
+    return (
+        shape,
+        *affixes[: 2 * size - 2],
+        *_NONE[: max(8 - 2 * size, 0)],
+        *(inner if size > 5 else _NONE[:3]),
+    )
 
 
 class _Records(dict[str, bytes]):
@@ -54,12 +60,20 @@ class _Records(dict[str, bytes]):
         super().__init__(self._known)
 
     def __missing__(self, piece: str) -> bytes:
+        if piece.isascii() and piece.isalpha():
+            records = _PLACE.pack(0, len(piece), len(piece) + 1, piece[0] < "a") + self._attributes(
+                piece.lower()
+            )
+            return self._keep(piece, records)
         tokens = tokenise(piece)
         records = b"" if tokens else _PLACE.pack(0, 0, len(piece) + 1, 0) + _NO_TOKEN
         for word, start, end in tokens:
             advance = len(piece) + 1 if end == tokens[-1].end else 0
             records += _PLACE.pack(start, end, advance, piece[start].isupper()) + self._attributes(word)
-        if len(piece) <= _LONGEST_CACHED and len(tokens) <= 4:
+        return self._keep(piece, records) if len(tokens) <= 4 else records
+
+    def _keep(self, piece: str, records: bytes) -> bytes:
+        if len(piece) <= _LONGEST_CACHED:
             if len(self) > len(self._known) + _CACHED_PIECES:
                 self.clear()
                 self.update(self._known)

@@ -2,45 +2,45 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstslu.features.templates import Index, find_pairs, sentence_features
+from fstslu.features.templates import SEEN, Index, find_pairs, sentence_features
 from fstslu.features.vocabulary import TRAITS
 from fstslu.jit import kernel, subroutine
 from fstslu.storage import State, array
 from fstslu.systems.examples import Examples
 
 PER_ROW = TRAITS + 2
-_PASSES = 12
+_PASSES = 10
 _INVERSE_PENALTY = 100.0
-# From this many sentences on, a feature seen once adds size and no accuracy.
-_LARGE_CORPUS = 5_000
+# The shares of the likelihood, margin and count estimates in the weights.
+_SHARES = (0.3, 3.0, 0.07)
+_PSEUDO_COUNT = 0.02
 
 
 class MaxEnt(NamedTuple):
-    """Feature `f` has the value `values[rows[f]]` before the sentence's vector is scaled to length 1.
+    """Feature `f` has the value `sizes[f, 0]` before the sentence's vector is scaled to length 1.
 
-    `weights` has a column for each intent, with the values multiplied in. Row 0 is the bias,
-    and a feature whose row is 0 is not used.
+    Its weights, with that value multiplied in, are `weights[f] * sizes[f, 1]`: a byte for each intent.
     """
 
-    rows: np.ndarray
-    values: np.ndarray
+    sizes: np.ndarray
     weights: np.ndarray
+    bias: np.ndarray
 
     def state(self) -> State:
         """What a model file holds."""
-        return {"rows": self.rows, "values": self.values, "weights": self.weights.astype(np.float16)}
+        return self._asdict()
 
     @classmethod
     def from_state(cls, state: State, index: Index, intent_count: int) -> "MaxEnt":
         """The classifier that gave `state`."""
-        values = array(state["values"], np.float32, (None,))
-        rows = array(state["rows"], np.int32, (index.sentence_feature_count,), below=len(values))
         return cls(
-            rows, values, array(state["weights"].astype(np.float32), np.float32, (len(values), intent_count))
+            array(state["sizes"], np.float32, (index.sentence_feature_count, 2)),
+            array(state["weights"], np.int8, (index.sentence_feature_count, intent_count)),
+            array(state["bias"], np.float32, (intent_count,)),
         )
 
 
@@ -49,7 +49,7 @@ def classify(
     maxent: MaxEnt, index: Index, sentence: np.ndarray, features: np.ndarray, posteriors: np.ndarray
 ) -> None:
     """Write each group's posterior. The last group, which is no intent, gets all or nothing."""
-    intents = maxent.weights.shape[1]
+    intents = len(maxent.bias)
     for group in range(intents + 1):
         posteriors[group] = 0.0
     if intents < 2:
@@ -57,15 +57,14 @@ def classify(
         return
     length = 1e-12
     for at in range(sentence_features(index, sentence, features)):
-        row = maxent.rows[features[at]]
-        if row:
-            length += maxent.values[row] ** 2
-            weights = maxent.weights[row]
-            for intent in range(intents):
-                posteriors[intent] += weights[intent]
+        feature = np.uint32(features[at])
+        length += maxent.sizes[feature, 0] ** 2
+        weights, step = maxent.weights[feature], maxent.sizes[feature, 1]
+        for intent in range(intents):
+            posteriors[intent] += step * np.float32(weights[intent])
     scale, best, total = 1 / math.sqrt(length), -math.inf, 0.0
     for intent in range(intents):
-        posteriors[intent] = posteriors[intent] * scale + maxent.weights[0, intent]
+        posteriors[intent] = posteriors[intent] * scale + maxent.bias[intent]
         best = max(best, posteriors[intent])
     for intent in range(intents):
         posteriors[intent] = math.exp(posteriors[intent] - best)
@@ -76,7 +75,7 @@ def classify(
 
 @kernel
 def _feature_lists(index: Index, tokens: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    features = np.empty(PER_ROW * len(tokens), np.int32)
+    features = np.empty(PER_ROW * len(tokens) + SEEN, np.int32)
     ends = np.zeros(len(starts), np.int32)
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]
@@ -87,38 +86,52 @@ def _feature_lists(index: Index, tokens: np.ndarray, starts: np.ndarray) -> tupl
 
 def train_maxent(examples: Examples, index: Index, intent_count: int, seed: int) -> MaxEnt:
     """Fit the classifier to the examples that have an intent label."""
-    rows = np.zeros(index.sentence_feature_count, np.int32)
+    count = index.sentence_feature_count
     if intent_count < 2:
-        return MaxEnt(rows, np.zeros(1, np.float32), np.zeros((1, intent_count), np.float32))
+        weights = np.zeros((count, intent_count), np.int8)
+        return MaxEnt(np.zeros((count, 2), np.float32), weights, np.zeros(intent_count, np.float32))
     from scipy.sparse import csr_matrix
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import normalize
 
     features, ends = _feature_lists(index, examples.tokens, examples.starts)
     labelled = examples.groups < intent_count
-    counts = np.bincount(features, minlength=len(rows))
-    used = np.flatnonzero(counts >= (2 if len(labelled) >= _LARGE_CORPUS else 1))
-    rows[used] = np.arange(1, len(used) + 1)
-    rarity = 1 + np.log((1 + len(labelled)) / (1 + counts[used])).clip(0)
-    values = np.append(0.0, rarity).astype(np.float32)
-    columns = rows[features]
-    entries = values[columns]
-    lengths = np.sqrt(
-        np.bincount(np.arange(len(labelled)).repeat(np.diff(ends)), entries**2, len(labelled)) + 1e-12
-    )
-    entries /= lengths.repeat(np.diff(ends))
-    matrix = csr_matrix((entries, columns, ends), (len(labelled), len(values)))[labelled]
+    counts = np.bincount(features, minlength=count)
+    rarity = (1 + np.log(len(ends) / (1 + counts)).clip(0)).astype(np.float32) * (counts > 0)
+    matrix = csr_matrix((rarity[features], features, ends), (len(labelled), count))[labelled]
     matrix.sum_duplicates()
-    passes = int(np.clip(_PASSES * 10_000 / labelled.sum(), _PASSES, 100))
-    model = LogisticRegression(C=_INVERSE_PENALTY, solver="saga", max_iter=passes, tol=0.0, random_state=seed)
+    weights, bias = _fit(normalize(matrix), examples.groups[labelled], seed)
+    weights -= weights.mean(axis=1, keepdims=True)
+    steps = np.abs(weights).max(axis=1) / 127 + 1e-30
+    weights /= steps[:, None]
+    sizes = np.column_stack([rarity, rarity * steps]).astype(np.float32)
+    return MaxEnt(sizes, np.ascontiguousarray(weights.round(), np.int8), bias.astype(np.float32))
+
+
+def _fit(matrix: Any, intents: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weights by feature and intent, and the bias. Three estimates err apart, so their sum errs less."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.svm import LinearSVC
+
+    passes = int(np.clip(_PASSES * 10_000 / len(intents), _PASSES, 100))
+    likelihood = LogisticRegression(
+        C=_INVERSE_PENALTY, solver="saga", max_iter=passes, tol=0.0, random_state=seed
+    )
+    margin = LinearSVC(tol=0.05, dual=True, random_state=seed)
     with warnings.catch_warnings():
         # Stopping early is meant: more passes cost time and gain no accuracy.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
-        model.fit(matrix, examples.groups[labelled])
-    weights = model.coef_.T * values[:, None]
-    weights[0] = model.intercept_
-    if intent_count == 2:
-        weights = np.hstack([-weights / 2, weights / 2])
-    # Rounded as the file will hold them, so that a saved model gives the same results.
-    return MaxEnt(rows, values, np.ascontiguousarray(weights.astype(np.float16), np.float32))
+        counts = MultinomialNB(alpha=_PSEUDO_COUNT).fit(matrix, intents)
+        weights, bias = (
+            _SHARES[2] * counts.feature_log_prob_.astype(np.float32),
+            _SHARES[2] * counts.class_log_prior_,
+        )
+        for share, model in zip(_SHARES, (likelihood, margin), strict=False):
+            model.fit(matrix, intents)
+            # With two intents, scikit-learn gives only the second one's lead.
+            signs = np.array([-share, share]) if len(bias) == 2 else np.array([share])
+            weights += model.coef_ * signs[:, None]
+            bias += model.intercept_ * signs
+    return weights.T, bias

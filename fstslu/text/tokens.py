@@ -58,8 +58,6 @@ def tokenise(text: str) -> list[Token]:
     >>> [token.word for token in tokenise("L'hôtel, at 7:30pm!")]
     ['l', 'hôtel', 'at', '7', ':', '30', 'pm']
     """
-    if text.isascii() and text.isalpha():
-        return [Token(text.lower(), 0, len(text))]
     return [Token(normalise(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fstslu.features.templates import PER_TOKEN, Index, find_pairs, unpack
+from fstslu.features.templates import PER_TOKEN, SEEN, Index, find_pairs, unpack
 from fstslu.features.vocabulary import END, START
 from fstslu.jit import kernel, subroutine
 from fstslu.systems.crf.trellis import (
@@ -37,9 +37,9 @@ def _prepare(model: Any, records: bytes) -> Any:
     longest, tag_count = 0, len(weights.steps) - 1
     for number in range(len(starts) - 1):
         longest = max(longest, starts[number + 1] - starts[number])
-    features = np.empty(PER_ROW * longest + PER_TOKEN, np.int32)
+    features = np.empty(PER_ROW * longest + PER_TOKEN + SEEN, np.int32)
     scores = np.empty((longest, tag_count), np.float32)
-    posteriors = np.empty(maxent.weights.shape[1] + 1)
+    posteriors = np.empty(len(maxent.bias) + 1)
     return index, maxent, weights, tokens, starts, features, scores, posteriors
 
 
