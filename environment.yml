@@ -10,6 +10,7 @@ dependencies:
   - numpy>=1.26
   - platformdirs>=4
   - pynini>=2.1.6
+  - pyyaml>=6
   - regex>=2023.10
   - rich>=13
   - scikit-learn>=1.5

@@ -1,0 +1,70 @@
+"""From a checked syntax tree to a grammar that is ready to match."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+from fstslu.grammar.analysis import analyse, reachable
+from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.compiler import compile_templates
+from fstslu.grammar.expansion import forms_of
+from fstslu.grammar.fst_classes import FstClass
+from fstslu.grammar.lists import SKIPPED, Entry, Lists, entry_of
+from fstslu.grammar.syntax import ANY_WORD, Choice, Class, Node, Range, Syntax, Tag, Template, walk
+
+
+def build_grammar(syntax: Syntax, classes: Mapping[str, Any] | None = None) -> Grammar:
+    """Compile the templates and index the lists. `classes` are the caller's FSTs, by name."""
+    cycles = analyse(syntax)
+    lists = {**syntax.lists, SKIPPED: syntax.skipped}
+    entries: list[Entry] = []
+    for name, items in lists.items():
+        for item in items:
+            with syntax.noting_problems():
+                entries += [
+                    entry_of(name, text, value, item.context) for text, value in forms_of(item, syntax)
+                ]
+    syntax.raise_problems()
+    kinds, phrases = _concepts(syntax)
+    return Grammar(
+        syntax.language or "en",
+        # A model names the file and the line of each template, but not the folder that it was built in.
+        [
+            template._replace(place=PurePath(template.place).name.rpartition(":")[0])
+            for template in syntax.templates
+        ],
+        compile_templates(syntax, cycles, syntax.templates),
+        kinds,
+        compile_templates(syntax, cycles, phrases),
+        Lists.of(lists, entries),
+        [FstClass.of(name, fst) for name, fst in (classes or {}).items()],
+    )
+
+
+def nodes_within(syntax: Syntax, nodes: list[Node]) -> list[Node]:
+    """The nodes, all inside them, and all inside the rules that they use."""
+    bodies = nodes + [rule.body for rule in reachable(syntax, nodes).values()]
+    return [node for body in bodies for node in walk(body)]
+
+
+def _concepts(syntax: Syntax) -> tuple[dict[str, list[str]], list[Template]]:
+    """Each concept's value kinds, and a template of all that it may hold other than free text."""
+    tags: dict[str, dict[Tag, None]] = {name: {} for template in syntax.templates for name in template.slots}
+    for node in nodes_within(syntax, [template.body for template in syntax.templates]):
+        if isinstance(node, Tag) and node.name:
+            tags.setdefault(node.name, {})[node] = None
+    kinds: dict[str, list[str]] = {}
+    phrases = []
+    for name, found in tags.items():
+        within = {tag: nodes_within(syntax, [tag.item]) for tag in found}
+        closed = [tag for tag in found if ANY_WORD not in within[tag]]
+        typed = [
+            "number" if isinstance(node, Range) else node.name
+            for tag in closed
+            for node in within[tag]
+            if (isinstance(node, Range) and node.multiplier == 1)
+            or (isinstance(node, Class) and node.kind == "value")
+        ]
+        kinds[name] = list(dict.fromkeys(typed))
+        phrases.append(Template.plain(name, Choice(tuple(closed)), syntax.templates[0].place))
+    return kinds, phrases

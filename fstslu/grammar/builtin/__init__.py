@@ -1,0 +1,59 @@
+"""The built-in grammars of each language, and the values that they find."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from fstslu.resources import shipped
+
+VALUE_KINDS = (
+    "money",
+    "percentage",
+    "temperature",
+    "date",
+    "time",
+    "duration",
+    "number",
+    "ordinal",
+    "digits",
+)
+"""Where two kinds take the same words, `find_values` gives the earlier."""
+
+
+def base_language(language: str) -> str:
+    """`fr` for `fr-CA` or `FR_ca`."""
+    return language.replace("_", "-").partition("-")[0].lower()
+
+
+@cache
+def language_folder(language: str) -> Path | None:
+    """Where the language's built-in grammars are, if it has any."""
+    folder = shipped("grammars") / base_language(language)
+    return folder if base_language(language).isalpha() and (folder / "values.gram").is_file() else None
+
+
+class FunctionWords(NamedTuple):
+    """The words that tolerant matching must know. `grammars/words.toml` says what each set is for."""
+
+    hesitations: frozenset[str]
+    fillers: frozenset[str]
+    articles: frozenset[str]
+    linking: frozenset[str]
+    negations: frozenset[str]
+    decisive: frozenset[str]
+    homophones: dict[str, list[str]]
+
+
+@cache
+def function_words(language: str) -> FunctionWords:
+    """A language's own words, or else those that serve every other language."""
+    tables = tomllib.loads((shipped("grammars") / "words.toml").read_text(encoding="utf-8"))
+    table = tables.get(base_language(language), tables["other"])
+    sets = [
+        frozenset(word.replace("_", " ") for word in table.get(name, "").split())
+        for name in FunctionWords._fields[:-1]
+    ]
+    groups = [group.split("/") for group in table.get("homophones", "").split()]
+    homophones = {word: [other for other in group if other != word] for group in groups for word in group}
+    return FunctionWords(*sets, homophones)  # type: ignore[call-arg,arg-type]

@@ -1,0 +1,113 @@
+"""A grammar ready to match: its transducers, its lists and its classes."""
+
+import copy
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import cache, cached_property
+from typing import Any
+
+from fstslu.grammar.builtin import VALUE_KINDS, function_words
+from fstslu.grammar.builtin.finder import value_finder
+from fstslu.grammar.fst_classes import FstClass
+from fstslu.grammar.lists import Lists
+from fstslu.grammar.pieces import Heard, Piece
+from fstslu.grammar.slips import Slips
+from fstslu.grammar.sounds import NearWords
+from fstslu.grammar.syntax import EMPTY, Class, Template
+from fstslu.grammar.transducer import Path, Transducer
+from fstslu.lattice import WordLattice
+from fstslu.storage import State
+
+
+class Grammar:
+    """`sentences` matches the `templates`. `phrases` matches what each concept may hold, for trained systems.
+
+    `concepts` gives each concept's built-in value kinds, in the order of the templates of `phrases`.
+    """
+
+    def __init__(
+        self,
+        language: str,
+        templates: list[Template],
+        sentences: Transducer,
+        concepts: dict[str, list[str]],
+        phrases: Transducer,
+        lists: Lists,
+        classes: list[FstClass],
+    ) -> None:
+        self.language, self.templates, self.sentences = language, templates, sentences
+        self.concepts, self.phrases, self.lists, self.classes = concepts, phrases, lists, classes
+        used = {kind for kind in VALUE_KINDS if Class("value", kind).symbol in sentences.labels}
+        self._has_numbers, self._has_values = (
+            bool(used or sentences.ranges),
+            bool(used - {"number", "ordinal"}),
+        )
+        self._finder, self._hesitations = value_finder(language), function_words(language).hesitations
+        # Lazy, and shared with the copies that `with_lists` makes.
+        self._near_words = cache(
+            lambda: NearWords((it for it in sentences.symbols if it[0] != "$"), language)
+        )
+
+    @property
+    def intents(self) -> list[str]:
+        """The names of the intents."""
+        return list(dict.fromkeys(template.intent for template in self.templates))
+
+    def with_lists(self, lists: Mapping[str, Iterable[Any]]) -> "Grammar":
+        """The same transducers with these lists replaced."""
+        changed = copy.copy(self)
+        changed.lists = self.lists.replaced(lists)
+        changed.__dict__.pop("slips", None)
+        return changed
+
+    @cached_property
+    def slips(self) -> Slips:
+        """The slips that lead to the grammar's words and its lists'."""
+        listed = [lexicon.near_words(self.language) for lexicon, _ in self.lists.layers]
+        return Slips([self._near_words(), *listed], self.language)
+
+    def hear(self, words: WordLattice) -> Heard:
+        """The input, in which hesitations may be passed over."""
+        heard = Heard.of(words)
+        heard.allow_skipping(self._hesitations)
+        return heard
+
+    def classes_in(self, heard: Heard, words: WordLattice, now: datetime, edits: int = 0) -> list[Piece]:
+        """The list entries, numbers, values and FST classes in the input."""
+        pieces = self.lists.pieces(heard, edits)
+        if self._has_numbers:
+            pieces += self._finder.pieces(heard, self.sentences.ranges, now if self._has_values else None)
+        for fst_class in self.classes:
+            pieces += fst_class.pieces(heard, words)
+        return pieces
+
+    def concept_phrases(self, words: WordLattice, now: datetime) -> Iterator[Path]:
+        """Each stretch of the input that a concept may hold. A path's template is the concept's number."""
+        heard = self.hear(words)
+        return self.phrases.scan(heard, self.classes_in(heard, words, now))
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return {
+            "language": self.language,
+            "templates": [(template.intent, *template[2:]) for template in self.templates],
+            "sentences": self.sentences.state(),
+            "concepts": self.concepts,
+            "phrases": self.phrases.state(),
+            "lists": self.lists.state(),
+            "classes": [fst_class.state() for fst_class in self.classes],
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> "Grammar":
+        """The grammar that gave `state`."""
+        templates = [Template(intent, EMPTY, *rest) for intent, *rest in state["templates"]]
+        return cls(
+            state["language"],
+            templates,
+            Transducer.from_state(state["sentences"], len(templates)),
+            state["concepts"],
+            Transducer.from_state(state["phrases"], len(state["concepts"])),
+            Lists.from_state(state["lists"]),
+            [FstClass.from_state(stored) for stored in state["classes"]],
+        )

@@ -1,0 +1,177 @@
+"""Matching an input against a grammar: exactly first, then with slips; and how far to trust each match."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from fstslu.grammar.builtin import function_words
+from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.pieces import Heard
+from fstslu.grammar.syntax import Template
+from fstslu.grammar.transducer import Found, Path
+from fstslu.lattice import WordLattice
+
+MAX_EDITS = 2
+MAX_WORDS_WITH_SLIPS = 60
+# A match that hassil's rules rank one place lower is this much less likely.
+_RANK_COST = 5.0
+# With slips, a meaning needs this share among the matches of its words, or the grammar abstains.
+_CLEAR_LEAD = 0.6
+
+
+class Match(NamedTuple):
+    """A template that fits, with all its concepts. `words_cost` is `-log P(words)`, and `doubt` that of its edits."""
+
+    template: Template
+    path: Path
+    concepts: list[Found]
+    words_cost: float
+    edits: int
+    doubt: float
+    rank: tuple[float, ...]
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it needed neither a slip nor a wildcard."""
+        return not self.edits and not self.path.wildcards
+
+    @property
+    def meaning(self) -> tuple[str, ...]:
+        """What two matches that say the same share."""
+        return self.template.intent, *sorted(f"{it.name}={it.value!r}" for it in self.concepts)
+
+
+def find_matches(
+    grammar: Grammar,
+    words: WordLattice,
+    now: datetime,
+    context: Mapping[str, Any],
+    max_edits: int = MAX_EDITS,
+) -> list[tuple[Match, float]]:
+    """The matches, each with `P(match | its words)`. What those leave is the chance that none is meant."""
+    heard = grammar.hear(words)
+    found = _in_context(
+        grammar, heard, grammar.sentences.match(heard, grammar.classes_in(heard, words, now)), context
+    )
+    if len(found) == 1 and words.text is not None and found[0].is_exact:
+        return [(found[0], 1.0)]
+    best_labels = tuple(words.strings(1)[0].labels)
+    on_best = [match for match in found if match.path.labels == best_labels]
+    is_settled = bool(on_best) and not min(on_best, key=lambda match: match.rank).path.wildcards
+    if not is_settled and max_edits and len(best_labels) <= MAX_WORDS_WITH_SLIPS:
+        edited = grammar.slips.beside(heard)
+        for edits in range(1, max_edits + 1):
+            paths = grammar.sentences.match(edited, grammar.classes_in(edited, words, now, edits), edits)
+            found += filter(_has_evidence, _in_context(grammar, edited, paths, context))
+            if found:
+                break
+    by_words: dict[tuple[int, ...], list[Match]] = {}
+    for match in found:
+        by_words.setdefault(match.path.labels, []).append(match)
+    # A recogniser's other hypotheses may not talk the grammar out of a negation that its best one has.
+    negations = function_words(grammar.language).negations
+    negated = len([label for label in best_labels if words.words[label - 1].word in negations])
+    return [
+        weighed
+        for labels, matches in by_words.items()
+        if not negated or any(words.words[label - 1].word in negations for label in labels)
+        for weighed in _weigh(matches)
+    ]
+
+
+def _in_context(
+    grammar: Grammar, heard: Heard, paths: Iterable[Path], context: Mapping[str, Any]
+) -> list[Match]:
+    """The paths whose templates hold in the caller's context and that of their list entries."""
+    matches = []
+    for path in paths:
+        template, known = grammar.templates[path.template], context
+        cost = doubt = 0.0
+        edits = 0
+        for piece in path.pieces:
+            cost += piece.cost
+            edits += piece.edits
+            doubt += piece.doubt
+            if piece.context:
+                known = {**known, **piece.context}
+        if not path.labels or not _holds(template, known):
+            continue
+        concepts, end = path.concepts, len(path.labels)
+        if template.slots or template.copies:
+            given = {slot: _plain(known[key]) for key, slot in template.copies.items()} | template.slots
+            said = {concept.name for concept in concepts}
+            concepts = concepts + [
+                Found(name, end, end, value, False) for name, value in given.items() if name not in said
+            ]
+        listed_name = max(
+            [
+                len(it.value)
+                for it in path.concepts
+                if it.name == "name" and not it.as_said and isinstance(it.value, str)
+            ],
+            default=0,
+        )
+        rank = (-listed_name, path.wildcards, -path.literal, path.swallowed)
+        matches.append(
+            Match(template, path, concepts, cost + heard.finals[path.pieces[-1].target], edits, doubt, rank)
+        )
+    return matches
+
+
+def _plain(value: Any) -> Any:
+    return value.get("value") if isinstance(value, Mapping) else value
+
+
+def _holds(template: Template, context: Mapping[str, Any]) -> bool:
+    for key, wanted in template.requires.items():
+        if key not in context or (wanted is not None and not _is_among(_plain(context[key]), wanted)):
+            return False
+    return not any(
+        key in context and _is_among(_plain(context[key]), barred)
+        for key, barred in template.excludes.items()
+    )
+
+
+def _is_among(value: Any, wanted: Any) -> bool:
+    return value in wanted if isinstance(wanted, list) else value == wanted
+
+
+def _has_evidence(match: Match) -> bool:
+    """Whether enough of the input fits as it was said, outside wildcards, to believe in the slips."""
+    changed = sum(len(piece.labels) > 0 and piece.symbol != "" for piece in match.path.pieces if piece.edits)
+    fitting = match.path.fitting
+    return (
+        (fitting >= changed + match.path.wildcards * changed + 2 * (match.edits - 1)
+        and fitting > 0)
+        or (match.doubt < 0.11 and not match.path.wildcards and match.edits == 1)
+    )
+
+
+def _weigh(matches: list[Match]) -> Iterator[tuple[Match, float]]:
+    """Share out the probability among the matches of one string of words, one for each meaning."""
+    exact = [match for match in matches if not match.edits]
+    slipped = [match for match in matches if match.edits]
+    if exact and slipped:
+        # A template that fits but for a slip beats a wildcard that swallows the slip.
+        best = min(exact, key=lambda match: match.rank).path
+        slipped = [
+            it for it in slipped if it.path.wildcards < best.wildcards and it.path.fitting > best.fitting
+        ]
+    for candidates in (slipped, exact):
+        ranks = sorted({match.rank[: 2 if match.edits else None] for match in candidates})
+        costs: dict[tuple[str, ...], tuple[float, Match]] = {}
+        for match in sorted(candidates, key=lambda match: (match.rank, match.template.intent)):
+            place = ranks.index(match.rank[: 2 if match.edits else None])
+            cost = _RANK_COST * place + match.path.weight + 10 * match.doubt
+            if cost < costs.get(match.meaning, (math.inf,))[0]:
+                costs[match.meaning] = cost, match
+        if not costs:
+            continue
+        least = min(cost for cost, _ in costs.values())
+        total = sum(math.exp(least - cost) for cost, _ in costs.values())
+        if candidates is exact or 1 / total >= _CLEAR_LEAD:
+            yield from (
+                (match, math.exp(least - cost - match.doubt) / total) for cost, match in costs.values()
+            )
+            return

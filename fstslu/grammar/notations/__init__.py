@@ -1,0 +1,1 @@
+"""A reader for each notation. All of them fill one `Syntax`."""

@@ -1,0 +1,78 @@
+"""The input side of a grammar: the words, and beside them every class, skip and edit that they allow.
+
+OpenFst has no matcher for "any word" or "a word of this list". With the alternatives on the input,
+the grammar holds one arc for a list whatever its size, and lists change without a recompile.
+"""
+
+import math
+from collections.abc import Container, Sequence
+from typing import Any, NamedTuple
+
+from fstslu.lattice import Graph, WordLattice
+
+_BEAM = 9.0
+_MAX_ARCS = 300
+
+
+class Piece(NamedTuple):
+    """A stretch of the input read as one symbol: a word, a class, or "" for nothing.
+
+    `labels` are its arcs in the word lattice and `cost` is theirs. `doubt` is the cost of its `edits`.
+    A class has a `value`, and a list's entry may have a `context`.
+    """
+
+    source: int
+    target: int
+    symbol: str
+    labels: tuple[int, ...]
+    cost: float = 0.0
+    edits: int = 0
+    doubt: float = 0.0
+    value: Any = None
+    context: dict[str, Any] | None = None
+
+
+def joined(
+    parts: Sequence[Piece], symbol: str, value: Any = None, context: dict[str, Any] | None = None
+) -> Piece:
+    """One piece for a path of them."""
+    labels: tuple[int, ...] = ()
+    cost = doubt = 0.0
+    edits = 0
+    for part in parts:
+        labels += part.labels
+        cost += part.cost
+        edits += part.edits
+        doubt += part.doubt
+    return Piece(parts[0].source, parts[-1].target, symbol, labels, cost, edits, doubt, value, context)
+
+
+class Heard(NamedTuple):
+    """The pieces that leave each node, each a word or nothing, and each node's final cost. Node 0 starts."""
+
+    leaving: list[list[Piece]]
+    finals: list[float]
+
+    @classmethod
+    def of_words(cls, words: Sequence[str]) -> "Heard":
+        """A chain, whose labels count from 1."""
+        leaving = [[Piece(at, at + 1, word, (at + 1,))] for at, word in enumerate(words)]
+        return cls([*leaving, []], [math.inf] * len(words) + [0.0])
+
+    @classmethod
+    def of(cls, lattice: WordLattice) -> "Heard":
+        """The pruned lattice without epsilons. Its paths cost `-log P(words)`."""
+        if lattice.text is not None:
+            return cls.of_words([word.word for word in lattice.words])
+        graph = Graph.from_fst(lattice.graph.pruned(_BEAM, _MAX_ARCS).to_fst().rmepsilon())
+        leaving: list[list[Piece]] = [[] for _ in graph.finals]
+        for (source, target, label, _), cost in zip(graph.links.tolist(), graph.costs.tolist(), strict=True):
+            leaving[source].append(Piece(source, target, lattice.words[label - 1].word, (label,), cost))
+        return cls(leaving, (graph.finals - graph.backward(summed=True)[0]).tolist())
+
+    def allow_skipping(self, words: Container[str]) -> None:
+        """Let each of these words also be read as nothing."""
+        for pieces in self.leaving:
+            for piece in pieces:
+                if piece.symbol in words:
+                    pieces.append(piece._replace(symbol=""))

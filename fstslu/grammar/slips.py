@@ -1,0 +1,154 @@
+"""The slips of a speaker or a recogniser that a grammar forgives, as more pieces beside the input's words.
+
+No slip drops or changes a negation, a number or a word that tells one command from another.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from fstslu.grammar.builtin import function_words, language_folder
+from fstslu.grammar.builtin.finder import value_finder
+from fstslu.grammar.pieces import Heard, Piece, joined
+from fstslu.grammar.sounds import NearWords, sounds_of
+from fstslu.text import words_of
+
+# What each slip costs: the negative logarithm of the confidence that it leaves.
+SAME_WORDS, FILLER, SAME_SOUND, ARTICLE, LINK, VOWEL, LETTER = (
+    -math.log(share) for share in (0.98, 0.92, 0.9, 0.88, 0.8, 0.78, 0.75)
+)
+_MAX_NEAR_WORDS = 48
+_LONGEST_WORD = 30
+_REVERSING = re.compile("un|in|im|dis|dé?s?|de|non|anti|a")
+
+
+class Slips:
+    """The slips that lead to the words of some vocabularies: a grammar's own, and its lists'."""
+
+    def __init__(self, vocabularies: Sequence[NearWords], language: str) -> None:
+        self._vocabularies, self._language = vocabularies, language
+        self._words, self._finder = function_words(language), value_finder(language)
+        self._has_rules = language_folder(language) is not None
+        missing = [(word, ARTICLE) for word in self._words.articles] + [
+            (word, LINK) for word in self._words.linking
+        ]
+        self._missing = sorted(
+            it for it in missing if self._knows(it[0]) and it[0] not in self._words.decisive
+        )
+        self._replacements = lru_cache(maxsize=1 << 12)(self._near_words)
+        self._filler_starts = {
+            " ".join(words[:n])
+            for filler in self._words.fillers
+            for words in [filler.split()]
+            for n in range(1, len(words) + 1)
+        }
+
+    def beside(self, heard: Heard) -> Heard:
+        """A copy of the input with every slip added, each as one edit."""
+        edited = Heard([list(pieces) for pieces in heard.leaving], list(heard.finals))
+
+        def add(parts: Sequence[Piece], words: Sequence[str], doubt: float) -> None:
+            piece = joined(parts, words[0])._replace(edits=1, doubt=doubt)
+            for word in words[1:]:
+                edited.leaving[piece.source].append(piece._replace(target=len(edited.finals)))
+                piece = Piece(len(edited.finals), piece.target, word, ())
+                edited.leaving.append([])
+                edited.finals.append(math.inf)
+            edited.leaving[piece.source].append(piece)
+
+        for node, pieces in enumerate(heard.leaving):
+            edited.leaving[node] += [
+                Piece(node, node, word, (), 0.0, 1, doubt) for word, doubt in self._missing
+            ]
+            for piece in pieces:
+                for parts, words, doubt in self._slips_from(piece, heard) if piece.symbol else ():
+                    add(parts, words, doubt)
+        for number in self._finder.pieces(heard, (), None):
+            if number.symbol == "$value:number":
+                for words in self._other_forms(number.value):
+                    add([number], words, SAME_WORDS)
+        return edited
+
+    def _slips_from(self, piece: Piece, heard: Heard) -> Iterator[tuple[list[Piece], Sequence[str], float]]:
+        word = piece.symbol
+        for words, doubt in self._replacements(word):
+            yield [piece], words, doubt
+        yield from ((parts, [""], FILLER) for parts in self._fillers([piece], heard))
+        if self._is_protected(word):
+            return
+        for following in heard.leaving[piece.target]:
+            if following.symbol == word:
+                yield [piece], [""], FILLER
+            elif following.symbol.isalpha() and not self._is_protected(following.symbol):
+                whole = word + following.symbol
+                for near in self._same_sound(whole):
+                    yield [piece, following], [near], SAME_WORDS if near == whole else VOWEL
+
+    def _fillers(self, parts: list[Piece], heard: Heard) -> Iterator[list[Piece]]:
+        phrase = " ".join(part.symbol for part in parts)
+        if phrase in self._filler_starts:
+            if phrase in self._words.fillers:
+                yield parts
+            for following in heard.leaving[parts[-1].target]:
+                yield from self._fillers([*parts, following], heard)
+
+    def _near_words(self, word: str) -> list[tuple[tuple[str, ...], float]]:
+        """What one word may stand for, and at what cost."""
+        found: dict[tuple[str, ...], float] = {}
+        if word not in self._words.decisive:
+            found |= {(other,): SAME_SOUND for other in self._words.homophones.get(word, ())}
+        if self._is_protected(word) or not word.isalpha() or len(word) > _LONGEST_WORD:
+            return list(found.items())
+        if word in self._words.articles:
+            found["",] = ARTICLE
+            found |= {(other,): ARTICLE for other in sorted(self._words.articles - {word})}
+        is_known, sound = self._knows(word), _sound(word, self._language)
+        near = [(other, SAME_SOUND) for other in self._same_sound(word)]
+        near += [
+            (other, SAME_SOUND)
+            for other in (word + "s", word.removesuffix("s"))
+            if len(other) > 2 and self._knows(other)
+        ]
+        for vocabulary in self._vocabularies if self._has_rules and len(word) > 1 else ():
+            near += [
+                (other, VOWEL) for other in vocabulary.same_consonants(sound) if not is_known or len(word) < 4
+            ]
+        for vocabulary in (
+            self._vocabularies if not is_known and len(word) >= (3 if self._has_rules else 5) else ()
+        ):
+            near += [(other, LETTER) for other in vocabulary.one_step_away(word, sound) if len(other) > 2]
+        for other, doubt in near[:_MAX_NEAR_WORDS]:
+            if other != word and other not in self._words.negations and not _reverses(word, other):
+                found.setdefault((other,), doubt)
+        for cut in range(1, len(word)):
+            if self._knows(word[:cut]) and self._knows(word[cut:]):
+                found[word[:cut], word[cut:]] = SAME_WORDS
+        return list(found.items())
+
+    def _other_forms(self, number: float) -> Iterator[list[str]]:
+        """The number in digits and in words, where the grammar or a list spells it out so."""
+        for form in (str(number), *self._finder.spelled.spellings(number)):
+            if all(map(self._knows, words := words_of(form))):
+                yield words
+
+    def _same_sound(self, word: str) -> list[str]:
+        sound = _sound(word, self._language)
+        return [other for vocabulary in self._vocabularies for other in vocabulary.same_sound(sound)]
+
+    def _knows(self, word: str) -> bool:
+        return any(word in vocabulary.words for vocabulary in self._vocabularies)
+
+    def _is_protected(self, word: str) -> bool:
+        return word in self._words.negations or word in self._words.decisive or self._finder.is_number(word)
+
+
+@lru_cache(maxsize=1 << 14)
+def _sound(word: str, language: str) -> str:
+    return sounds_of([word], language)[0]
+
+
+def _reverses(first: str, second: str) -> bool:
+    """Whether one word is the other with a prefix such as `un`."""
+    short, long = sorted((first, second), key=len)
+    return long.endswith(short) and bool(_REVERSING.fullmatch(long.removesuffix(short)))

@@ -1,0 +1,147 @@
+"""YAML and JSON documents as trees that remember where each value stands. No tag is ever obeyed."""
+
+import math
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from fstslu.errors import FstsluWarning, InputError, suggestion
+from fstslu.files import FilePath, name_of, read_text
+
+MAX_DEPTH = 50
+MAX_VALUES = 5_000_000
+_QUOTES = ("'", '"')
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+_RESOLVER, _CONSTRUCTOR = yaml.resolver.Resolver(), yaml.constructor.SafeConstructor()
+
+
+@dataclass(slots=True)
+class Item:
+    """A string, a list of items or a mapping to items. `size` counts its values with aliases written out."""
+
+    value: Any
+    file: str
+    line: int
+    column: int
+    style: str = ""
+    size: int = 1
+    key: "Item | None" = None
+
+    @property
+    def place(self) -> str:
+        """File, line and column."""
+        return self.place_of(0)
+
+    def place_of(self, offset: int) -> str:
+        """The place of a character of a string, exact unless the string is folded or has escapes."""
+        return f"{self.file}:{self.line}:{self.column + offset + (self.style in _QUOTES)}"
+
+    @property
+    def is_null(self) -> bool:
+        """Whether the value was left out."""
+        return not self.style and self.value in ("", "~", "null")
+
+    def text(self, what: str) -> str:
+        """A scalar as it was written, so that `on` and `007` stay words."""
+        if not isinstance(self.value, str):
+            hint = "; quote it if it starts with [ or {, or holds a colon"
+            raise InputError(self.place, f"{what} must be a string{hint}")
+        return self.value
+
+    def items(self, what: str) -> list["Item"]:
+        """The items of a list."""
+        if not isinstance(self.value, list) and not self.is_null:
+            raise InputError(self.place, f"{what} must be a list")
+        return [] if self.is_null else self.value
+
+    def mapping(self, what: str, known: Collection[str] | None = None) -> dict[str, "Item"]:
+        """The entries of a mapping. A key near a `known` one is an error, and any other unknown one a warning."""
+        if self.is_null:
+            return {}
+        if not isinstance(self.value, dict):
+            raise InputError(self.place, f"{what} must be a mapping of keys to values")
+        for name, item in self.value.items():
+            if known is not None and name not in known:
+                if hint := suggestion(name, known, cutoff=0.7):
+                    raise InputError(item.key.place, f"unknown key {name!r} in {what}{hint}")
+                warnings.warn(f"{item.key.place}: the key {name!r} is not used", FstsluWarning, stacklevel=2)
+        return self.value
+
+    def data(self) -> Any:
+        """The item as JSON data, typed as YAML types it. A date stays a string."""
+        if isinstance(self.value, list):
+            return [item.data() for item in self.value]
+        if isinstance(self.value, dict):
+            return {name: item.data() for name, item in self.value.items()}
+        tag = _RESOLVER.resolve(yaml.ScalarNode, self.value, (not self.style, False))
+        # YAML 1.1 would read the time 7:30 as the number 450.
+        if tag not in _TYPED or ":" in self.value:
+            return self.value
+        try:
+            typed = _CONSTRUCTOR.yaml_constructors[tag](_CONSTRUCTOR, yaml.ScalarNode(tag, self.value))
+        except ValueError:
+            return self.value
+        return self.value if isinstance(typed, float) and not math.isfinite(typed) else typed
+
+
+def read_documents(path: FilePath) -> list[Item]:
+    """Every document of a YAML or JSON file."""
+    name = name_of(path)
+    try:
+        return _build(yaml.parse(read_text(path), _LOADER), name)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        place = f"{name}:{mark.line + 1}:{mark.column + 1}" if mark else name
+        raise InputError(place, f"not valid YAML or JSON: {error.problem}") from None
+    except yaml.YAMLError as error:
+        raise InputError(name, f"not valid YAML or JSON: {str(error).splitlines()[0]}") from None
+
+
+def _build(events: Any, name: str) -> list[Item]:
+    """PyYAML's own composer recurses without a limit, and lets aliases multiply without one."""
+    open_items: list[tuple[Item, Any]] = [(Item([], name, 1, 1), None)]
+    anchors: dict[str, Item] = {}
+    for event in events:
+        where = (name, event.start_mark.line + 1, event.start_mark.column + 1)
+        if isinstance(event, yaml.ScalarEvent):
+            item = Item(event.value, *where, event.style or "")
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_items.append((Item([], *where), event))
+            if len(open_items) > MAX_DEPTH:
+                raise InputError(open_items[-1][0].place, f"nested more than {MAX_DEPTH} deep")
+            continue
+        elif isinstance(event, yaml.CollectionEndEvent):
+            item, event = open_items.pop()
+            if isinstance(event, yaml.MappingStartEvent):
+                item.value = _pair_up(item.value)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise InputError(Item("", *where).place, f"the alias *{event.anchor} has no anchor before it")
+            item = anchors[event.anchor]
+        else:
+            continue
+        if event.anchor:
+            anchors[event.anchor] = item
+        parent = open_items[-1][0]
+        parent.value.append(item)
+        parent.size += item.size
+        if parent.size > MAX_VALUES:
+            raise InputError(parent.place, f"more than {MAX_VALUES:,} values")
+    return open_items[0][0].value
+
+
+def _pair_up(items: list[Item]) -> dict[str, Item]:
+    entries: dict[str, Item] = {}
+    inherited: dict[str, Item] = {}
+    for key, item in zip(items[::2], items[1::2], strict=True):
+        name, item.key = key.text("a key"), key
+        if name == "<<":
+            for parent in item.value if isinstance(item.value, list) else [item]:
+                inherited = parent.mapping("what << merges") | inherited
+        elif entries.setdefault(name, item) is not item:
+            raise InputError(key.place, f"the key {name!r} is already on line {entries[name].line}")
+    return inherited | entries
