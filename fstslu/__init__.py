@@ -11,6 +11,7 @@ from fstslu.errors import FstsluError, FstsluWarning
 if TYPE_CHECKING:
     from fstslu.corpus import Concept, Parse, Utterance, read_corpus, write_corpus
     from fstslu.corpus.recognised import read_lattices
+    from fstslu.grammar.builtin.search import find_values
     from fstslu.lattice import ConceptLattice, WordLattice, from_nbest, from_sausage
     from fstslu.model import Model, load
     from fstslu.scoring import score
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "corpus": ("Concept", "Parse", "Utterance", "read_corpus", "write_corpus"),
     "corpus.recognised": ("read_lattices",),
+    "grammar.builtin.search": ("find_values",),
     "lattice": ("ConceptLattice", "WordLattice", "from_nbest", "from_sausage"),
     "model": ("Model", "load"),
     "scoring": ("score",),
@@ -34,6 +36,7 @@ __all__ = [
     "Parse",
     "Utterance",
     "WordLattice",
+    "find_values",
     "from_nbest",
     "from_sausage",
     "load",

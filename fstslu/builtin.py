@@ -1,4 +1,4 @@
-"""The built-in travel model: trained from the shipped corpus on first use, then read from the cache."""
+"""The built-in travel model: trained from the shipped corpus and grammar on first use, then read from the cache."""
 
 import hashlib
 import sys
@@ -13,16 +13,16 @@ from fstslu.training import train
 
 def travel_model() -> Model:
     """Hotels, restaurants and weather, in English."""
-    corpus = shipped("data") / "travel.train.jsonl"
+    corpus, grammars = shipped("data") / "travel.train.jsonl", shipped("grammars")
     # Named after the data and the code, so that no upgrade meets a stale model.
     digest = hashlib.sha256()
-    for source in [corpus, *sorted(PACKAGE.rglob("*.py"))]:
+    for source in [corpus, *sorted(grammars.rglob("*.*")), *sorted(PACKAGE.rglob("*.py"))]:
         digest.update(source.read_bytes())
     path = cache_folder() / f"travel-{digest.hexdigest()[:16]}.fstslu"
     with suppress(FstsluError):
         return load(path)
     print("fstslu: training the built-in travel model; later runs reuse it", file=sys.stderr)
-    model = train(read_corpus(corpus))
+    model = train(read_corpus(corpus), grammars=[grammars / "travel" / "en.gram"])
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         model.save(path)

@@ -1,29 +1,28 @@
 """The model: what users hold, parse with, save and load."""
 
 import os
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from fstslu import readout
-from fstslu.corpus import Concept, Parse
-from fstslu.errors import FstsluError
+from fstslu.corpus import Parse
+from fstslu.decoder import BEAMS, STAGES, Decoder
+from fstslu.errors import FstsluError, FstsluWarning, suggestion
+from fstslu.grammar.compiled import Grammar
 from fstslu.lattice import ConceptLattice, WordLattice, check_text
-from fstslu.lattice.decisions import prefer_likeliest_intent
 from fstslu.lattice.words import MAX_CHARACTERS
 from fstslu.storage import State, load_state, save_state
-from fstslu.systems import system_class
-from fstslu.systems.basis import Basis
-from fstslu.text import closed_end
+from fstslu.systems.protocol import Setting
 from fstslu.values import Values
 
 Input = str | WordLattice
-Context = dict[str, Any]
+Context = Mapping[str, Any]
 
 MAX_READINGS = 1_000
-STAGES = ("system", "decided")
-# Tried in turn, until a lattice holds enough of the posterior or enough readings.
-_BEAMS = (10.0, 14.0, 22.0, 40.0)
 _ACCEPTED_LOSS = 0.01
 _LARGE_LATTICE = 100_000
 _BATCH = 512
@@ -32,26 +31,28 @@ _BATCH = 512
 class Model:
     """A trained parser. It never changes, so threads can share it, and it pickles for process pools."""
 
-    def __init__(self, language: str, basis: Basis, system: Any, values: Values) -> None:
-        self.language = language
-        self._basis, self._system, self._values = basis, system, values
+    def __init__(self, decoder: Decoder, grammar: Grammar | None, values: Values) -> None:
+        self.language = values.language
+        self._decoder, self._grammar, self._values = decoder, grammar, values
+        self._plain = Setting(grammar, {}, None)
+        self._has_shortcut = decoder.has_shortcut and not (grammar and grammar.templates)
 
     @property
     def intents(self) -> list[str]:
         """The names of the intents."""
-        return [intent for intent in self._basis.labels.intents if intent is not None]
+        return sorted({*self._decoder.intents, *(self._grammar.intents if self._grammar else ())})
 
     @property
     def concepts(self) -> list[str]:
         """The names of the concepts."""
-        return list(self._basis.labels.concepts)
+        return sorted({*self._decoder.concepts, *(self._grammar.concepts if self._grammar else ())})
 
     def parse(self, text: Input, *, now: datetime | None = None, context: Context | None = None) -> Parse:
         """The best reading of a text or a word lattice."""
-        if isinstance(text, str) and len(text) <= MAX_CHARACTERS:
-            return self._parse_texts((text,))[0]
-        words = _word_lattice(text)
-        return self._readings(self._system.lattice(words, _BEAMS[0]), 1)[0][0]
+        setting = self._plain if now is None and context is None else self._setting(now, context)
+        if self._has_shortcut and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
+            return self._decoder.parse_texts((text,), setting, self._values)[0]
+        return self._best(text, setting)
 
     def parse_batch(
         self, texts: Iterable[Input], *, now: datetime | None = None, context: Context | None = None
@@ -59,20 +60,20 @@ class Model:
         """The best reading of each input, in order. Faster than `parse` on each."""
         if isinstance(texts, str):
             raise FstsluError("parse_batch takes a list of texts; for one text, call parse")
-        inputs = list(texts)
-        plain = [text for text in inputs if isinstance(text, str) and len(text) <= MAX_CHARACTERS]
-        parsed = [
-            p for at in range(0, len(plain), _BATCH) for p in self._parse_texts(plain[at : at + _BATCH])
-        ]
+        inputs, setting = list(texts), self._setting(now, context)
+        setting = setting._replace(given_time=setting.now)
+        plain = (
+            [it for it in inputs if isinstance(it, str) and len(it) <= MAX_CHARACTERS]
+            if self._has_shortcut
+            else []
+        )
+        parses: list[Parse] = []
+        for at in range(0, len(plain), _BATCH):
+            parses += self._decoder.parse_texts(plain[at : at + _BATCH], setting, self._values)
         if len(plain) == len(inputs):
-            return parsed
-        by_text = dict(zip(plain, parsed, strict=True))
-        return [
-            by_text[text]
-            if isinstance(text, str) and text in by_text
-            else self.parse(text, now=now, context=context)
-            for text in inputs
-        ]
+            return parses
+        by_text: dict[Any, Parse] = dict(zip(plain, parses, strict=True))
+        return [(isinstance(it, str) and by_text.get(it)) or self._best(it, setting) for it in inputs]
 
     def nbest(
         self, text: Input, n: int = 5, *, now: datetime | None = None, context: Context | None = None
@@ -80,12 +81,12 @@ class Model:
         """Up to `n` distinct readings, best first."""
         if not isinstance(n, int) or not 1 <= n <= MAX_READINGS:
             raise FstsluError(f"the number of readings must be from 1 to {MAX_READINGS:,}, not {n!r}")
-        words = _word_lattice(text)
-        for beam in _BEAMS:
-            lattice = self._system.lattice(words, beam)
-            found = self._readings(lattice, n)
+        words, setting = _word_lattice(text), self._setting(now, context)
+        for beam in BEAMS:
+            stages = self._decoder.stages(words, setting, beam, with_rivals=n > 1)
+            found = list(islice(readout.parses(stages.decided, stages.evidence, self._values, setting, n), n))
             complete = len(found) == n and found[-1][1] <= found[0][1] + beam
-            if complete or len(lattice.graph.costs) > _LARGE_LATTICE:
+            if complete or not self._decoder.systems or len(stages.decided.graph.costs) > _LARGE_LATTICE:
                 break
         return [parse for parse, _ in found]
 
@@ -97,50 +98,72 @@ class Model:
         now: datetime | None = None,
         context: Context | None = None,
     ) -> ConceptLattice:
-        """The lattice whose shortest path is the parse, or with `stage="system"` the one before decisions."""
-        if stage not in STAGES:
-            raise FstsluError(f"unknown stage {stage!r}; the stages are {', '.join(STAGES)}")
-        words = _word_lattice(text)
-        for beam in _BEAMS[:-1]:
-            lattice = self._system.lattice(words, beam)
+        """The lattice whose shortest path is the parse, or an earlier one: see `stages`."""
+        words, setting = _word_lattice(text), self._setting(now, context)
+        if stage not in self.stages:
+            raise FstsluError(f"unknown stage {stage!r}; this model's stages are {', '.join(self.stages)}")
+        for beam in BEAMS[:-1]:
+            lattice = self._decoder.stage(stage, words, setting, beam)
             if lattice.lost_mass <= _ACCEPTED_LOSS or len(lattice.graph.costs) > _LARGE_LATTICE:
                 break
-        return lattice if stage == "system" else prefer_likeliest_intent(lattice)
+        return lattice
+
+    @property
+    def stages(self) -> list[str]:
+        """What `lattice` takes as `stage`: each system's name, `system` for all together, and `decided`."""
+        has_rules = bool(self._grammar and self._grammar.templates)
+        return [*["grammar"] * has_rules, *(system.name for system in self._decoder.systems), *STAGES]
+
+    def with_lists(self, lists: Mapping[str, Iterable[Any]]) -> "Model":
+        """A new model with these lists replaced. Nothing is retrained or recompiled.
+
+        A list is one of the grammar's, or is named after a trained concept. An entry is a text,
+        or has a `text` and perhaps a `value` and a `context`.
+        """
+        if not isinstance(lists, Mapping) or not all(isinstance(name, str) and name for name in lists):
+            raise FstsluError("with_lists takes a mapping from names to lists")
+        grammar = self._grammar or self._concept_lists
+        known = grammar.lists.names
+        for name in lists:
+            if name not in known and lists[name]:
+                cause = (
+                    f"the model has no list {name!r}, so its entries are not used{suggestion(name, known)}"
+                )
+                warnings.warn(cause, FstsluWarning, stacklevel=2)
+        return Model(
+            self._decoder, grammar.with_lists({it: lists[it] for it in lists if it in known}), self._values
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, replacing any that is there only once the new one is whole."""
         save_state(self._state(), path)
 
-    def _readings(self, lattice: ConceptLattice, count: int) -> list[tuple[Parse, float]]:
-        return readout.parses(prefer_likeliest_intent(lattice), lattice, self._values, count)
+    @cached_property
+    def _concept_lists(self) -> Grammar:
+        """For a model without a grammar, one that has only an empty list for each concept."""
+        from fstslu.grammar.building import build_grammar
+        from fstslu.grammar.syntax import Syntax
 
-    def _parse_texts(self, texts: Sequence[str]) -> list[Parse]:
-        """The shortcut past the lattice. Tests hold it equal to the lattice's shortest path."""
-        rows, confidences = self._system.best_readings(texts)
-        found = zip(rows.tolist(), confidences.tolist(), strict=True)
-        names, intents = self._basis.labels.concepts, self._basis.labels.intents
-        valued, parses = self._values.known, []
-        for text in texts:
-            (group, count, _), intent_confidence = next(found)
-            concepts = []
-            for _ in range(count):
-                (concept, start, end), confidence = next(found)
-                if end < len(text) and text[end] != " ":
-                    end = closed_end(text, start, end)
-                name, words = names[concept], text[start:end]
-                value = self._values.value(name, words) if name in valued else words
-                concepts.append(Concept(name, words, start, end, value, confidence))
-            intent = intents[group] if intents and group >= 0 else None
-            parses.append(
-                Parse(text, intent, tuple(concepts), intent_confidence, intent is None and bool(intents))
-            )
-        return parses
+        return build_grammar(Syntax(self.language), concepts=self.concepts)
+
+    def _setting(self, now: datetime | None, context: Context | None) -> Setting:
+        if not isinstance(now, datetime | None):
+            raise FstsluError(f"now must be a datetime, not a {type(now).__name__}")
+        if not isinstance(context, dict | Mapping | None):
+            raise FstsluError(f"context must be a mapping, not a {type(context).__name__}")
+        # Equal instants in two time zones may fall on different days, and must not share a cached value.
+        return Setting(self._grammar, context or {}, now.replace(tzinfo=None) if now and now.tzinfo else now)
+
+    def _best(self, text: Input, setting: Setting) -> Parse:
+        words = _word_lattice(text)
+        stages = self._decoder.stages(words, setting, BEAMS[0])
+        return next(readout.parses(stages.decided, stages.evidence, self._values, setting, 1))[0]
 
     def _state(self) -> State:
         return {
             "language": self.language,
-            "basis": self._basis.state(),
-            "systems": [{"name": self._system.name, "state": self._system.state()}],
+            "decoder": self._decoder.state(),
+            "grammar": self._grammar and self._grammar.state(),
             "values": self._values.state(),
         }
 
@@ -148,9 +171,13 @@ class Model:
         return _from_state, (self._state(),)
 
     def __repr__(self) -> str:
-        return (
-            f"<fstslu.Model {self._system.name}: {len(self.intents)} intents, {len(self.concepts)} concepts>"
-        )
+        systems = ", ".join(self.stages[: -len(STAGES)])
+        return f"<fstslu.Model {systems}: {len(self.intents)} intents, {len(self.concepts)} concepts>"
+
+
+def grammar_model(grammar: Grammar) -> Model:
+    """The model that parses by a grammar alone."""
+    return Model(Decoder(None, [], []), grammar, Values(grammar.language, {}, {}))
 
 
 def _word_lattice(text: Input) -> WordLattice:
@@ -161,10 +188,10 @@ def _word_lattice(text: Input) -> WordLattice:
 
 
 def _from_state(state: State) -> Model:
-    basis = Basis.from_state(state["basis"])
-    (stored,) = state["systems"]
-    system = system_class(stored["name"]).from_state(stored["state"], basis)
-    return Model(state["language"], basis, system, Values.from_state(state["values"]))
+    grammar = state["grammar"] and Grammar.from_state(state["grammar"])
+    return Model(
+        Decoder.from_state(state["decoder"]), grammar, Values.from_state(state["values"], state["language"])
+    )
 
 
 def load(path: str | os.PathLike[str] | None = None) -> Model:

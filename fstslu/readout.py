@@ -1,13 +1,13 @@
 """From the paths of a concept lattice to parses, with values and confidences."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import Any
 
 from fstslu.corpus import Concept, Parse
 from fstslu.lattice import ConceptLattice, Kind, Span
+from fstslu.systems.protocol import Setting
 from fstslu.text import closed_end, match_key, words_of
 from fstslu.values import Values
 
@@ -16,23 +16,19 @@ _PATHS_A_READING = 200
 
 
 def parses(
-    decided: ConceptLattice, evidence: ConceptLattice, values: Values, count: int
-) -> list[tuple[Parse, float]]:
-    """Up to `count` distinct readings of `decided` with their costs. Confidences come from `evidence`.
+    decided: ConceptLattice, evidence: ConceptLattice, values: Values, setting: Setting, count: int
+) -> Iterator[tuple[Parse, float]]:
+    """Distinct readings of `decided` with their costs, enough for `count`. Confidences come from `evidence`.
 
     In a text, a concept is told from another by its place. Among a recogniser's hypotheses, places
     cannot be compared, so concepts with the same name and value are the same.
     """
-    return list(islice(_distinct(decided, evidence, values, count * _PATHS_A_READING), count))
-
-
-def _distinct(
-    decided: ConceptLattice, evidence: ConceptLattice, values: Values, paths: int
-) -> Iterator[tuple[Parse, float]]:
     words = decided.words
 
     def value_of(span: Span, text: str) -> Any:
-        return values.value(span.name, text) if span.value is None else json.loads(span.value)
+        if span.value is None:
+            return values.value(span.name, text, setting)
+        return text if span.value == "null" else json.loads(span.value)
 
     def identity(span: Span) -> Hashable:
         if words.text is not None:
@@ -43,24 +39,22 @@ def _distinct(
         return span.name, match_key(words_of(value)) if isinstance(value, str) else json.dumps(value)
 
     intents = evidence.intent_posteriors()
-    expected: dict[Hashable, float] = defaultdict(float)
+    expected: dict[Hashable, float] = {}
     for span, posterior in evidence.span_posteriors().items():
-        expected[identity(span)] += posterior
+        same = identity(span)
+        expected[same] = expected.get(same, 0.0) + posterior
 
     seen = set()
-    for reading in islice(decided.readings(), paths):
+    for reading in islice(decided.readings(), count * _PATHS_A_READING):
         identities = [identity(span) for span in reading.spans]
         if (key := (reading.intent, *identities)) in seen:
             continue
         seen.add(key)
-        repeats, concepts = Counter(identities), []
-        for span, (start, end), same in zip(reading.spans, reading.offsets, identities, strict=True):
-            text, confidence = reading.text[start:end], min(1.0, expected[same] / repeats[same])
+        (said, offsets), concepts = reading.placed(words), []
+        for span, (start, end), same in zip(reading.spans, offsets, identities, strict=True):
+            text, confidence = said[start:end], min(1.0, expected.get(same, 0.0) / identities.count(same))
             concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence))
         kind, name = reading.intent
         confidence = 1.0 if kind == Kind.NOTHING else min(1.0, intents.get(reading.intent, 0.0))
         intent = name if kind == Kind.INTENT else None
-        yield (
-            Parse(reading.text, intent, tuple(concepts), confidence, kind == Kind.OUT_OF_SCOPE),
-            reading.cost,
-        )
+        yield Parse(said, intent, tuple(concepts), confidence, kind == Kind.OUT_OF_SCOPE), reading.cost

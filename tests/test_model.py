@@ -39,7 +39,7 @@ def test_a_lattices_paths_cost_what_its_strings_do(travel_crf):
     lattice = fstslu.from_nbest([{"text": text, "score": math.log(share)} for text, share in heard.items()])
     best = {}
     for reading in travel_crf.lattice(lattice, stage="system").readings():
-        best.setdefault(reading.text, reading.cost)
+        best.setdefault(reading.placed(lattice)[0], reading.cost)
     alone = {text: next(travel_crf.lattice(text, stage="system").readings()).cost for text in heard}
     assert best == pytest.approx(
         {text: alone[text] - math.log(share) for text, share in heard.items()}, abs=1e-4

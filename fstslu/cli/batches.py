@@ -49,6 +49,7 @@ def answer_in_batches(
 
 def _answer(model: Model, batch: list[Request], default_now: datetime | None, nbest: int) -> list[Answer]:
     now, context = batch[0].now or default_now, batch[0].context
+    model = model.with_lists(batch[0].lists) if batch[0].lists else model
     if nbest > 1:
         return [
             Answer(request, model.nbest(request.words, nbest, now=now, context=context)) for request in batch
@@ -80,4 +81,9 @@ def _batches(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
 def _same_settings(first: Request, second: Request) -> bool:
     # Equal instants in two time zones may fall on different days.
     same_zone = (first.now and first.now.tzinfo) == (second.now and second.now.tzinfo)
-    return first.now == second.now and same_zone and first.context == second.context
+    return (
+        first.now == second.now
+        and same_zone
+        and first.context == second.context
+        and first.lists == second.lists
+    )

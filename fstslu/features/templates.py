@@ -11,12 +11,15 @@ from fstslu.features.vocabulary import (
     ADVANCE,
     BOUNDARY,
     CAPITAL,
+    CATEGORY,
     END,
     END_OF_TEXT,
     FIELDS,
     FIRST_TRAIT,
+    HINT,
     START,
     TAGGER_TRAITS,
+    TRAITS,
     WORD,
 )
 from fstslu.jit import kernel, subroutine
@@ -25,7 +28,12 @@ from fstslu.jit import kernel, subroutine
 PAIR = ADVANCE
 WINDOW = 5
 SEEN = 512
-PER_TOKEN = WINDOW + TAGGER_TRAITS + 3
+# An unpacked row goes on after its record: the number of its hints, then each as `PLACES * class + place`.
+HINT_COUNT, FIRST_HINT, MAX_HINTS = FIELDS, FIELDS + 1, 9
+ROW = FIRST_HINT + MAX_HINTS
+ALONE, FIRST, MIDDLE, LAST, BEFORE, AFTER = range(PLACES := 6)
+PER_ROW = TRAITS + 2 + MAX_HINTS
+PER_TOKEN = WINDOW + TAGGER_TRAITS + 5 + MAX_HINTS
 
 
 class Index(NamedTuple):
@@ -34,24 +42,39 @@ class Index(NamedTuple):
     pair_starts: np.ndarray
     pair_seconds: np.ndarray
     trait_count: int
+    class_count: int
 
     @classmethod
-    def of(cls, tokens: np.ndarray, word_count: int, trait_count: int) -> "Index":
+    def of(cls, tokens: np.ndarray, word_count: int, trait_count: int, class_count: int) -> "Index":
         """The index of the pairs in unpacked texts."""
         words = np.append(BOUNDARY, tokens[:, WORD]).astype(np.int64)
         firsts, seconds = np.divmod(np.unique(words[:-1] * word_count + words[1:]), word_count)
         starts = firsts.searchsorted(np.arange(word_count + 1))
-        return cls(starts.astype(np.int32), seconds.astype(np.int32), trait_count)
+        return cls(starts.astype(np.int32), seconds.astype(np.int32), trait_count, class_count)
 
     @property
     def token_feature_count(self) -> int:
         """One more than the highest id that `token_features` gives."""
-        return 1 + self.trait_count + WINDOW * (len(self.pair_starts) - 1) + 2 * (len(self.pair_seconds) + 1)
+        words, pairs = len(self.pair_starts) - 1, len(self.pair_seconds) + 1
+        return PLACES * self.class_count + 3 * self.trait_count + 1 + WINDOW * words + 2 * pairs
 
     @property
     def sentence_feature_count(self) -> int:
         """One more than the highest id that `sentence_features` gives."""
-        return self.trait_count + len(self.pair_starts) + len(self.pair_seconds)
+        return self.trait_count + len(self.pair_starts) + len(self.pair_seconds) + self.class_count
+
+
+@subroutine
+def add_hint(tokens: np.ndarray, kind: int, first: int, last: int) -> None:
+    """Note a class on the tokens from `first` up to `last`, and on their two neighbours."""
+    for at in range(max(first - 1, 0), min(last + 1, len(tokens))):
+        place = BEFORE if at < first else AFTER if at == last else ALONE
+        if first <= at < last and last - first > 1:
+            place = FIRST if at == first else LAST if at == last - 1 else MIDDLE
+        # The neighbours matter less, so they leave room for the others.
+        if tokens[at, HINT_COUNT] < (MAX_HINTS if place < BEFORE else MAX_HINTS // 2):
+            tokens[at, FIRST_HINT + tokens[at, HINT_COUNT]] = PLACES * kind + place
+            tokens[at, HINT_COUNT] += 1
 
 
 @kernel
@@ -62,7 +85,7 @@ def unpack(records: bytes) -> tuple[np.ndarray, np.ndarray]:
     """
     cells = np.frombuffer(records, np.int32)
     count = len(cells) // FIELDS
-    tokens = np.empty((count, FIELDS), np.int32)
+    tokens = np.empty((count, ROW), np.int32)
     starts = np.zeros(count + 1, np.int32)
     rows = texts = base = 0
     has_lower_case = False
@@ -71,10 +94,13 @@ def unpack(records: bytes) -> tuple[np.ndarray, np.ndarray]:
         if word >= 0 or word == END_OF_TEXT:
             for field in range(FIELDS):
                 tokens[rows, field] = cells[at + field]
+            tokens[rows, HINT_COUNT] = 0
             tokens[rows, START] += base
             tokens[rows, END] += base
             has_lower_case |= word >= 0 and cells[at + CAPITAL] == 0
             rows += 1
+        elif word == HINT:
+            add_hint(tokens[starts[texts] : rows], cells[at + CAPITAL], cells[at + START], cells[at + END])
         base += cells[at + ADVANCE]
         if word == END_OF_TEXT:
             tokens[rows - 1, WORD] = BOUNDARY
@@ -107,12 +133,23 @@ def find_pairs(index: Index, sentence: np.ndarray) -> None:
 
 @subroutine
 def token_features(index: Index, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
-    """Write one token's features and return their number: its traits, five words, two pairs, its capital."""
-    count = 0
+    """Write one token's features and return their number.
+
+    They are its hints, its traits, its neighbours' categories, its capital, five words and two pairs.
+    """
+    count = sentence[at, HINT_COUNT]
+    for slot in range(count):
+        features[slot] = sentence[at, FIRST_HINT + slot]
+    base = PLACES * index.class_count
     for field in range(FIRST_TRAIT, FIRST_TRAIT + TAGGER_TRAITS):
-        features[count] = sentence[at, field]
+        features[count] = base + sentence[at, field]
         count += sentence[at, field] != 0
-    base = index.trait_count
+    for near in (at - 1, at + 1):
+        base += index.trait_count
+        # Row -1 is the boundary too.
+        features[count] = base + sentence[near, CATEGORY]
+        count += sentence[near, CATEGORY] != 0
+    base += index.trait_count
     if sentence[at, CAPITAL]:
         features[count] = base
         count += 1
@@ -132,9 +169,9 @@ def token_features(index: Index, sentence: np.ndarray, at: int, features: np.nda
 
 @subroutine
 def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) -> int:
-    """Write a sentence's distinct features and return their number: words, their traits, and pairs.
+    """Write a sentence's distinct features and return their number: words, traits, pairs and classes.
 
-    There are at most `TRAITS + 2` for each row. The last `SEEN` cells of `features` are work space.
+    There are at most `PER_ROW` for each row. The last `SEEN` cells of `features` are work space.
     """
     seen, count = features[-SEEN:], 0
     for slot in range(SEEN):
@@ -148,6 +185,11 @@ def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) 
             for field in range(FIRST_TRAIT, FIELDS):
                 if sentence[at, field]:
                     count = _add_once(features, count, seen, sentence[at, field])
+            for slot in range(sentence[at, HINT_COUNT]):
+                first_class = index.trait_count + len(index.pair_starts) + len(index.pair_seconds)
+                count = _add_once(
+                    features, count, seen, first_class + sentence[at, FIRST_HINT + slot] // PLACES
+                )
     return count
 
 

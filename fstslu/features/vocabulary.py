@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from fstslu.features.hints import Hint
 from fstslu.lattice import Word
 from fstslu.storage import State, array
 from fstslu.text import tokenise
@@ -16,33 +17,41 @@ from fstslu.text import tokenise
 # A record's 32-bit fields. Offsets count from the piece's start; ADVANCE then moves on to the next piece.
 START, END, ADVANCE, CAPITAL, WORD, FIRST_TRAIT = range(6)
 # The taggers read the first traits of a word, and the classifier all of them.
-TAGGER_TRAITS, TRAITS = 7, 10
+TAGGER_TRAITS, TRAITS = 8, 11
+CATEGORY = FIRST_TRAIT
 FIELDS = FIRST_TRAIT + TRAITS
-# Values of WORD.
-END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-2, 3)
+# Values of WORD. A HINT has its tokens in START and END, and its class in CAPITAL.
+HINT, END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-3, 3)
 
 _PLACE = struct.Struct("=4i")
 _ATTRIBUTES = struct.Struct(f"={1 + TRAITS}i")
 _NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * TRAITS)
 _END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * TRAITS)
+_HINT = _ATTRIBUTES.pack(HINT, *[0] * TRAITS)
 _NONE = ("",) * 6
 _CACHED_PIECES = 50_000
 _LONGEST_CACHED = 24
 
 
-def _traits(word: str) -> tuple[str, ...]:
-    """Shape, prefixes, suffixes and inner letters. A trait that the word is too short for is empty."""
+def _traits(word: str, categories: dict[str, str]) -> tuple[str, ...]:
+    """Category, shape, prefixes, suffixes and inner letters. A trait that the word lacks is empty."""
     size = len(word)
     shape = f"^{min(size, 5)}" if word.isdigit() else "^a" if word[0].isalpha() else "^$"
+    category = "=number" if word.isdigit() else "=" + categories[word] if word in categories else ""
     marked = f"<{word}>"
     affixes = marked[:3], marked[-3:], marked[:4], marked[-4:], marked[:5], marked[-5:]
     inner = word[1:5], word[-5:-1], word[2:6]
     return (
+        category,
         shape,
         *affixes[: 2 * size - 2],
         *_NONE[: max(8 - 2 * size, 0)],
         *(inner if size > 5 else _NONE[:3]),
     )
+
+
+def _ending(hints: Iterable[Hint]) -> bytes:
+    return b"".join([_PLACE.pack(first, last, 0, kind) + _HINT for kind, first, last in hints]) + _END_OF_TEXT
 
 
 class _Records(dict[str, bytes]):
@@ -84,23 +93,25 @@ class _Records(dict[str, bytes]):
 class Vocabulary:
     """`table` has a row for each word: its id, then its traits' ids. Trait 0 is an unknown one."""
 
-    def __init__(self, words: list[str], traits: list[str], table: np.ndarray) -> None:
-        self.words, self.traits, self.table = words, traits, table
+    def __init__(
+        self, words: list[str], traits: list[str], table: np.ndarray, categories: dict[str, str]
+    ) -> None:
+        self.words, self.traits, self.table, self.categories = words, traits, table, categories
         self._trait_ids = dict(zip(traits, range(1, len(traits) + 1), strict=True))
         self._attributes = dict(zip(words, table.view(f"V{_ATTRIBUTES.size}").ravel().tolist(), strict=True))
         self._records_of = _Records(self).__getitem__
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Vocabulary":
+    def of(cls, texts: Iterable[str], categories: dict[str, str]) -> "Vocabulary":
         """The vocabulary of training texts."""
         pieces = dict.fromkeys(" ".join(texts).split(" "))
         words = list(dict.fromkeys(token.word for piece in pieces for token in tokenise(piece)))
         traits = {"": 0}
         rows = [
-            [number, *[traits.setdefault(trait, len(traits)) for trait in _traits(word)]]
+            [number, *[traits.setdefault(trait, len(traits)) for trait in _traits(word, categories)]]
             for number, word in enumerate(words, FIRST_WORD)
         ]
-        return cls(words, list(traits)[1:], np.array(rows, np.int32).reshape(-1, 1 + TRAITS))
+        return cls(words, list(traits)[1:], np.array(rows, np.int32).reshape(-1, 1 + TRAITS), categories)
 
     @property
     def word_count(self) -> int:
@@ -118,29 +129,36 @@ class Vocabulary:
         if known is not None:
             return known
         trait_id = self._trait_ids.get
-        return _ATTRIBUTES.pack(UNKNOWN, *[trait_id(trait, 0) for trait in _traits(word)])
+        return _ATTRIBUTES.pack(UNKNOWN, *[trait_id(trait, 0) for trait in _traits(word, self.categories)])
 
     def encode(self, texts: Iterable[str]) -> bytes:
         """The records of texts, each followed by an end-of-text record."""
         records_of = self._records_of
         return b"".join([b"".join(map(records_of, text.split(" "))) + _END_OF_TEXT for text in texts])
 
-    def encode_paths(self, words: Sequence[Word], paths: Iterable[Sequence[int]]) -> bytes:
-        """The records of paths through a word lattice. A record's START holds the word's label."""
+    def encode_path(self, words: Sequence[Word], labels: Iterable[int], hints: Iterable[Hint]) -> bytes:
+        """The records of a path through a word lattice. A record's START holds the word's label."""
         records: list[bytes] = []
-        for labels in paths:
-            for label in labels:
-                word = words[label - 1]
-                records += (
-                    _PLACE.pack(label, label, 0, word.piece[word.start].isupper()),
-                    self.attributes(word.word),
-                )
-            records.append(_END_OF_TEXT)
-        return b"".join(records)
+        for label in labels:
+            word = words[label - 1]
+            records += (
+                _PLACE.pack(label, label, 0, word.piece[word.start].isupper()),
+                self.attributes(word.word),
+            )
+        return b"".join(records) + _ending(hints)
+
+    def encode_hinted(self, text: str, hints: Iterable[Hint]) -> bytes:
+        """The records of one text and its hints."""
+        return b"".join(map(self._records_of, text.split(" "))) + _ending(hints)
 
     def state(self) -> State:
         """What a model file holds."""
-        return {"words": self.words, "traits": self.traits, "table": self.table}
+        return {
+            "words": self.words,
+            "traits": self.traits,
+            "table": self.table,
+            "categories": self.categories,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> "Vocabulary":
@@ -149,4 +167,4 @@ class Vocabulary:
         table = array(state["table"], np.int32, (len(words), 1 + TRAITS))
         array(table[:, 0], np.int32, (None,), below=FIRST_WORD + len(words))
         array(table[:, 1:], np.int32, (None, None), below=1 + len(traits))
-        return cls(words, traits, table)
+        return cls(words, traits, table, state["categories"])

@@ -1,6 +1,6 @@
 """From a checked syntax tree to a grammar that is ready to match."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -13,10 +13,15 @@ from fstslu.grammar.lists import SKIPPED, Entry, Lists, entry_of
 from fstslu.grammar.syntax import ANY_WORD, Choice, Class, Node, Range, Syntax, Tag, Template, walk
 
 
-def build_grammar(syntax: Syntax, classes: Mapping[str, Any] | None = None) -> Grammar:
-    """Compile the templates and index the lists. `classes` are the caller's FSTs, by name."""
+def build_grammar(
+    syntax: Syntax, classes: Mapping[str, Any] | None = None, concepts: Sequence[str] = ()
+) -> Grammar:
+    """Compile the templates and index the lists. `classes` are the caller's FSTs, by name.
+
+    Each of the trained `concepts` may hold the entries of the list of its name, which starts empty.
+    """
     cycles = analyse(syntax)
-    lists = {**syntax.lists, SKIPPED: syntax.skipped}
+    lists = {**{name: [] for name in concepts}, **syntax.lists, SKIPPED: syntax.skipped}
     entries: list[Entry] = []
     for name, items in lists.items():
         for item in items:
@@ -25,7 +30,7 @@ def build_grammar(syntax: Syntax, classes: Mapping[str, Any] | None = None) -> G
                     entry_of(name, text, value, item.context) for text, value in forms_of(item, syntax)
                 ]
     syntax.raise_problems()
-    kinds, phrases = _concepts(syntax)
+    kinds, phrases = _concepts(syntax, concepts)
     return Grammar(
         syntax.language or "en",
         # A model names the file and the line of each template, but not the folder that it was built in.
@@ -47,12 +52,14 @@ def nodes_within(syntax: Syntax, nodes: list[Node]) -> list[Node]:
     return [node for body in bodies for node in walk(body)]
 
 
-def _concepts(syntax: Syntax) -> tuple[dict[str, list[str]], list[Template]]:
+def _concepts(syntax: Syntax, trained: Sequence[str]) -> tuple[dict[str, list[str]], list[Template]]:
     """Each concept's value kinds, and a template of all that it may hold other than free text."""
     tags: dict[str, dict[Tag, None]] = {name: {} for template in syntax.templates for name in template.slots}
     for node in nodes_within(syntax, [template.body for template in syntax.templates]):
         if isinstance(node, Tag) and node.name:
             tags.setdefault(node.name, {})[node] = None
+    for name in trained:
+        tags.setdefault(name, {})[Tag(Class("list", name), name)] = None
     kinds: dict[str, list[str]] = {}
     phrases = []
     for name, found in tags.items():
@@ -66,5 +73,7 @@ def _concepts(syntax: Syntax) -> tuple[dict[str, list[str]], list[Template]]:
             or (isinstance(node, Class) and node.kind == "value")
         ]
         kinds[name] = list(dict.fromkeys(typed))
-        phrases.append(Template.plain(name, Choice(tuple(closed)), syntax.templates[0].place))
+        phrases.append(
+            Template.plain(name, Choice(tuple(closed)), syntax.templates[0].place if syntax.templates else "")
+        )
     return kinds, phrases

@@ -37,6 +37,7 @@ class Grammar:
     ) -> None:
         self.language, self.templates, self.sentences = language, templates, sentences
         self.concepts, self.phrases, self.lists, self.classes = concepts, phrases, lists, classes
+        self._concept_names = list(concepts)
         used = {kind for kind in VALUE_KINDS if Class("value", kind).symbol in sentences.labels}
         self._has_numbers, self._has_values = (
             bool(used or sentences.ranges),
@@ -81,10 +82,19 @@ class Grammar:
             pieces += fst_class.pieces(heard, words)
         return pieces
 
-    def concept_phrases(self, words: WordLattice, now: datetime) -> Iterator[Path]:
-        """Each stretch of the input that a concept may hold. A path's template is the concept's number."""
+    def concept_phrases(self, words: WordLattice, now: datetime) -> Iterator[tuple[str, Path]]:
+        """Each stretch of the input that a concept may hold, with the concept's name."""
         heard = self.hear(words)
-        return self.phrases.scan(heard, self.classes_in(heard, words, now))
+        for path in self.phrases.scan(heard, self.classes_in(heard, words, now)):
+            yield self._concept_names[path.template], path
+
+    def value_of(self, name: str, words: WordLattice, now: datetime) -> Any:
+        """The value that the concept's rules give to all these words, or None if they give none."""
+        heard = self.hear(words)
+        for path in self.phrases.match(heard, self.classes_in(heard, words, now)):
+            if self._concept_names[path.template] == name and path.concepts and not path.concepts[-1].as_said:
+                return path.concepts[-1].value
+        return None
 
     def state(self) -> State:
         """What a model file holds."""

@@ -30,7 +30,7 @@ class FstClass:
         # No UTF-8 byte is above 0xF4, and a lead byte never comes without a continuation byte.
         has_continuation = any(0x80 <= label < 0xC0 for label in labels)
         self._in_bytes = max(labels, default=0) <= (0xF4 if has_continuation else 0x7F)
-        self._words = outputs and {label: word for word, label in outputs.items()}
+        self._words = {label: word for word, label in (outputs or {}).items()}
         self._rewrite = lru_cache(maxsize=1 << 12)(self._best_output)
 
     @classmethod

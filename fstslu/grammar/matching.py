@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from fstslu.grammar import slips
 from fstslu.grammar.builtin import function_words
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.pieces import Heard
@@ -18,10 +19,12 @@ MAX_WORDS_WITH_SLIPS = 60
 _RANK_COST = 5.0
 # With slips, a meaning needs this share among the matches of its words, or the grammar abstains.
 _CLEAR_LEAD = 0.6
+# Each of these that a match's doubt passes calls for one more word that fits as it was said.
+_WORDS_NEEDED_ABOVE = (slips.SAME_SOUND, slips.LETTER, slips.OTHER_WORD)
 
 
 class Match(NamedTuple):
-    """A template that fits, with all its concepts. `words_cost` is `-log P(words)`, and `doubt` that of its edits."""
+    """A template that fits, with all its concepts. `words_cost` is `-log P(words)`; `doubt` is its edits' cost."""
 
     template: Template
     path: Path
@@ -35,6 +38,11 @@ class Match(NamedTuple):
     def is_exact(self) -> bool:
         """Whether it needed neither a slip nor a wildcard."""
         return not self.edits and not self.path.wildcards
+
+    @property
+    def invents_a_word(self) -> bool:
+        """Whether it takes a word to have been dropped."""
+        return any(piece.edits and not piece.labels for piece in self.path.pieces)
 
     @property
     def meaning(self) -> tuple[str, ...]:
@@ -56,7 +64,7 @@ def find_matches(
     )
     if len(found) == 1 and words.text is not None and found[0].is_exact:
         return [(found[0], 1.0)]
-    best_labels = tuple(words.strings(1)[0].labels)
+    best_labels = tuple(next(iter(words.strings(1)), ((), 0.0))[0])
     on_best = [match for match in found if match.path.labels == best_labels]
     is_settled = bool(on_best) and not min(on_best, key=lambda match: match.rank).path.wildcards
     if not is_settled and max_edits and len(best_labels) <= MAX_WORDS_WITH_SLIPS:
@@ -139,12 +147,20 @@ def _is_among(value: Any, wanted: Any) -> bool:
 
 def _has_evidence(match: Match) -> bool:
     """Whether enough of the input fits as it was said, outside wildcards, to believe in the slips."""
-    changed = sum(len(piece.labels) > 0 and piece.symbol != "" for piece in match.path.pieces if piece.edits)
-    fitting = match.path.fitting
+    needed = sum(match.doubt > doubt + 1e-9 for doubt in _WORDS_NEEDED_ABOVE) + 2 * (match.edits - 1)
+    for_a_wildcard = 1 + (match.doubt > slips.SAME_SOUND) + 2 * match.invents_a_word
+    return match.path.fitting >= needed + match.path.wildcards * for_a_wildcard
+
+
+def _beats_wildcard(slipped: Match, exact: Path) -> bool:
+    """Whether a template that fits but for a slip explains the words better than a wildcard that swallows it."""
+    gain = slipped.path.fitting - exact.fitting
+    if slipped.path.wildcards < exact.wildcards:
+        return gain > 0
     return (
-        (fitting >= changed + match.path.wildcards * changed + 2 * (match.edits - 1)
-        and fitting > 0)
-        or (match.doubt < 0.11 and not match.path.wildcards and match.edits == 1)
+        not slipped.invents_a_word
+        and gain > (slipped.doubt > slips.SAME_SOUND)
+        and slipped.path.wildcards == exact.wildcards
     )
 
 
@@ -153,11 +169,8 @@ def _weigh(matches: list[Match]) -> Iterator[tuple[Match, float]]:
     exact = [match for match in matches if not match.edits]
     slipped = [match for match in matches if match.edits]
     if exact and slipped:
-        # A template that fits but for a slip beats a wildcard that swallows the slip.
         best = min(exact, key=lambda match: match.rank).path
-        slipped = [
-            it for it in slipped if it.path.wildcards < best.wildcards and it.path.fitting > best.fitting
-        ]
+        slipped = [match for match in slipped if _beats_wildcard(match, best)]
     for candidates in (slipped, exact):
         ranks = sorted({match.rank[: 2 if match.edits else None] for match in candidates})
         costs: dict[tuple[str, ...], tuple[float, Match]] = {}

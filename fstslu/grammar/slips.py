@@ -15,8 +15,8 @@ from fstslu.grammar.sounds import NearWords, sounds_of
 from fstslu.text import words_of
 
 # What each slip costs: the negative logarithm of the confidence that it leaves.
-SAME_WORDS, FILLER, SAME_SOUND, ARTICLE, LINK, VOWEL, LETTER = (
-    -math.log(share) for share in (0.98, 0.92, 0.9, 0.88, 0.8, 0.78, 0.75)
+SAME_WORDS, FILLER, SAME_SOUND, ARTICLE, LINK, VOWEL, LETTER, OTHER_WORD, CONSONANT = (
+    -math.log(share) for share in (0.98, 0.92, 0.9, 0.88, 0.8, 0.78, 0.75, 0.7, 0.62)
 )
 _MAX_NEAR_WORDS = 48
 _LONGEST_WORD = 30
@@ -103,28 +103,43 @@ class Slips:
         if word in self._words.articles:
             found["",] = ARTICLE
             found |= {(other,): ARTICLE for other in sorted(self._words.articles - {word})}
-        is_known, sound = self._knows(word), _sound(word, self._language)
-        near = [(other, SAME_SOUND) for other in self._same_sound(word)]
-        near += [
-            (other, SAME_SOUND)
-            for other in (word + "s", word.removesuffix("s"))
-            if len(other) > 2 and self._knows(other)
-        ]
-        for vocabulary in self._vocabularies if self._has_rules and len(word) > 1 else ():
-            near += [
-                (other, VOWEL) for other in vocabulary.same_consonants(sound) if not is_known or len(word) < 4
-            ]
-        for vocabulary in (
-            self._vocabularies if not is_known and len(word) >= (3 if self._has_rules else 5) else ()
-        ):
-            near += [(other, LETTER) for other in vocabulary.one_step_away(word, sound) if len(other) > 2]
-        for other, doubt in near[:_MAX_NEAR_WORDS]:
+        for other, doubt in self._alike(word)[:_MAX_NEAR_WORDS]:
             if other != word and other not in self._words.negations and not _reverses(word, other):
                 found.setdefault((other,), doubt)
         for cut in range(1, len(word)):
             if self._knows(word[:cut]) and self._knows(word[cut:]):
                 found[word[:cut], word[cut:]] = SAME_WORDS
         return list(found.items())
+
+    def _alike(self, word: str) -> list[tuple[str, float]]:
+        """Words that sound or look like this one, nearest first. A word that the grammar knows is trusted more."""
+        is_known, sound = self._knows(word), _sound(word, self._language)
+        near = [(other, SAME_SOUND) for other in self._same_sound(word)]
+        plural = [
+            other
+            for other in (word + "s", word.removesuffix("s"))
+            if len(other) > 1 and len(word + other) > 4
+        ]
+        near += [(other, SAME_SOUND) for other in plural if self._knows(other)]
+        # Without rules for a language's sounds, only a long word that the grammar lacks is safe to change.
+        if len(word) < (2 if self._has_rules else 5) or (is_known and not self._has_rules):
+            return near
+        for words in self._vocabularies if self._has_rules else ():
+            near += [
+                (other, OTHER_WORD if is_known and len(word) > 3 else VOWEL)
+                for other in words.same_consonants(sound)
+            ]
+        for words in self._vocabularies:
+            steps = words.one_step_away(word, sound)
+            near += [(other, OTHER_WORD if is_known else LETTER) for other in steps if len(word + other) > 4]
+        # Not in lists, where the next name along is another room or another person.
+        if self._has_rules and not is_known and len(word) > 2 and sound:
+            near += [
+                (other, CONSONANT)
+                for other in self._vocabularies[0].one_consonant_away(sound)
+                if len(other) > 2
+            ]
+        return near
 
     def _other_forms(self, number: float) -> Iterator[list[str]]:
         """The number in digits and in words, where the grammar or a list spells it out so."""

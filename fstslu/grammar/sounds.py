@@ -9,15 +9,18 @@ from fstslu.grammar.builtin import base_language
 
 # Rough respellings, applied in order to words without accents. Capitals stand for sounds that have no letter.
 _RESPELLINGS = {
-    "en": r"""\b[kg]n>n \bwr>r \bwh>w mb\b>m ph>f t?ch>C (?:sh|ti(?=on)|ci(?=a))>S th>T e?igh>ai (?<=[aeiou])gh> ck>k
-        s?c(?=[eiy])>s qu>kw [cq]>k x>ks z>s dg>j (?<=\w\w[^\Waeiou])e(?=s?\b)> (?<=[^\Waeiou])y>i e[ea]>i
-        o[aw]>o (?:oo|ou|ew|ue)>u a[iy]>a (?<=\w\w)[aeiou]r\b>r""",
-    "fr": r"""ph>f s?ch>S h> qu>k gu(?=[ei])>g c(?=[eiy])>s [cq]>k g(?=[ei])>j y>i z\b>r (?<=\w\w)[sx]\b> z>s e?au>o
-        (?:[ae]in|in|un)(?![aeioun])>I [ae][nm](?![aeiounm])>A [ae]i>e (?<=\w\w)(?:er|et)\b>e (?<=\w\w)[td]\b> (?<=\w\w)e+\b>""",
+    "en": r"""\b[kg]n>n \bwr>r \bwh>w mb\b>m ph>f t?ch>C (?:sh|ti(?=on)|ci(?=a))>S th>T igh>I
+        (?<=[aeiou])gh> ck>k s?c(?=[eiy])>s qu>kw [cq]>k x>ks z>s dg>j
+        [iy](?=[^\Waeiou]e[srd]?\b)>I (?<=\b\w)(?:u?y|ye|ie)\b>I (?<=\w\w[^\Waeiou])e(?=[sd]?\b)>
+        (?<=[^\Waeiou])y>i (?:[eiu]|(?<=w)o)r(?![aeiouI])>R (?<=\w\w)[ao]r\b>R e[ea]>i
+        o[aw]>o (?:oo|ou|ew|ue)>u a[iy]>a""",
+    "fr": r"""ph>f s?ch>S h> qu>k gu(?=[ei])>g c(?=[eiy])>s [cq]>k g(?=[ei])>j y>i z\b>r
+        (?<=\w\w)[sx]\b> z>s e?au>o (?:[ae]in|in|un)(?![aeioun])>I [ae][nm](?![aeiounm])>A [ae]i>e
+        (?<=\w\w)(?:er|et)\b>e (?<=\w\w)[td]\b> (?<=\w\w)e+\b>""",
 }
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _DOUBLED = re.compile(r"(\w)\1+")
-_VOWELS = re.compile("[aeiouIA]+")
+_VOWELS = re.compile("[aeiouIAR]+")
 
 
 def sounds_of(words: Iterable[str], language: str) -> list[str]:
@@ -67,6 +70,13 @@ class NearWords:
     def same_consonants(self, sound: str) -> list[str]:
         """The words that differ in their vowels alone."""
         return self._by_skeleton.get(skeleton(sound), [])
+
+    def one_consonant_away(self, sound: str) -> list[str]:
+        """The words that start alike, and differ in their vowels and in one consonant."""
+        near = _neighbours(skeleton(sound), self._letters) & self._by_skeleton.keys()
+        return sorted(
+            word for bones in near if bones[0] == skeleton(sound)[0] for word in self._by_skeleton[bones]
+        )
 
     def one_step_away(self, word: str, sound: str) -> list[str]:
         """The words that differ by one letter or one sound."""

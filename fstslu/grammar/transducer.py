@@ -64,7 +64,7 @@ class Transducer:
     ) -> None:
         self.fst, self.symbols, self.outputs, self.ranges = fst, symbols, outputs, ranges
         self.labels = {symbol: label for label, symbol in enumerate(["", *symbols])}
-        self._outputs = [None, *outputs]
+        self._outputs = [(), *outputs]
         self._any, self._digits = self.labels.get(ANY_WORD.symbol), self.labels.get(DIGITS.symbol)
 
     def match(self, heard: Heard, classes: Sequence[Piece], edits: int = 0) -> Iterator[Path]:
@@ -98,8 +98,11 @@ class Transducer:
             ]
         pieces += classes
         for number in range(1, len(pieces)):
-            source, target, symbol, _, cost, used, doubt, _, _ = pieces[number]
-            label, is_free_text = label_of(symbol), self._any and number < words and symbol and not used
+            source, target, symbol, said, cost, used, doubt, _, _ = pieces[number]
+            label, is_free_text = (
+                label_of(symbol),
+                self._any and number < words and symbol and said and not used,
+            )
             target += used * nodes
             for base in range(0, (edits - used + 1) * nodes, nodes):
                 if label is not None:
@@ -116,7 +119,8 @@ class Transducer:
         composed = pynini.compose(given, self.fst)
         if composed.start() < 0:
             return iter(())
-        paths, found = composed.paths(), []
+        paths = composed.paths()
+        found: list[Any] = []
         while not paths.done() and len(found) <= _FEW_PATHS:
             found.append((paths.ilabels(), paths.olabels(), float(paths.weight())))
             paths.next()

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -57,17 +56,33 @@ class Span(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """One path. `intent` is `EPSILON` where it has none, and `offsets` places each span in `text`."""
+    """One path: the labels of its words, and for each span the slice of them that it takes.
 
-    text: str
+    `intent` is `EPSILON` where the path has none.
+    """
+
+    heard: Sequence[int]
     intent: Mark
     spans: list[Span]
-    offsets: list[tuple[int, int]]
+    extents: list[tuple[int, int]]
     origins: list[str]
     cost: float
 
+    def placed(self, words: WordLattice) -> tuple[str, list[tuple[int, int]]]:
+        """The path's text, and where each span starts and ends in it."""
+        text, places = words.spell(self.heard)
+        offsets, previous_end = [], 0
+        for first, last in self.extents:
+            if first < last:
+                start = places[first][0]
+                end = closed_end(text, start, places[last - 1][1])
+            else:
+                start = end = max(previous_end, places[first - 1][1] if first else 0)
+            offsets.append((start, end))
+            previous_end = end
+        return text, offsets
 
-@dataclass(frozen=True, eq=False)
+
 class ConceptLattice:
     """Input labels are those of `words`, and above them `phrases`, each of which spans several of its arcs.
 
@@ -75,11 +90,25 @@ class ConceptLattice:
     `lost_mass` is the share of the posterior that pruning has removed.
     """
 
-    words: WordLattice
-    graph: Graph
-    marks: Sequence[Mark]
-    phrases: Sequence[tuple[int, ...]] = ()
-    lost_mass: float = 0.0
+    def __init__(
+        self,
+        words: WordLattice,
+        graph: Graph,
+        marks: Sequence[Mark],
+        phrases: Sequence[tuple[int, ...]] = (),
+        lost_mass: float = 0.0,
+    ) -> None:
+        self.words, self.graph, self.marks, self.phrases, self.lost_mass = (
+            words,
+            graph,
+            marks,
+            phrases,
+            lost_mass,
+        )
+
+    def with_graph(self, graph: Graph) -> "ConceptLattice":
+        """Other arcs, whose labels mean the same."""
+        return ConceptLattice(self.words, graph, self.marks, self.phrases, self.lost_mass)
 
     def word_labels(self, label: int) -> tuple[int, ...]:
         """The labels in the word lattice that an input label stands for."""
@@ -109,17 +138,7 @@ class ConceptLattice:
             elif mark.kind != Kind.NOTHING:
                 intent = mark
             heard += self.word_labels(input_label)
-        text, places = self.words.spell(heard)
-        offsets, previous_end = [], 0
-        for first, last in extents:
-            if first < last:
-                start = places[first][0]
-                end = closed_end(text, start, places[last - 1][1])
-            else:
-                start = end = max(previous_end, places[first - 1][1] if first else 0)
-            offsets.append((start, end))
-            previous_end = end
-        return Reading(text, intent, spans, offsets, origins, cost)
+        return Reading(heard, intent, spans, extents, origins, cost)
 
     def intent_posteriors(self) -> dict[Mark, float]:
         """The probability of each intent, summed over all paths."""
@@ -162,7 +181,7 @@ class ConceptLattice:
         graph = self.graph.pruned(beam, max_arcs)
         before, after = self.graph.backward(summed=True)[0], graph.backward(summed=True)[0]
         kept = math.exp(min(0.0, before - after)) if before < math.inf else 1.0
-        return replace(self, graph=graph, lost_mass=1 - (1 - self.lost_mass) * kept)
+        return ConceptLattice(self.words, graph, self.marks, self.phrases, 1 - (1 - self.lost_mass) * kept)
 
     @property
     def fst(self) -> "pynini.Fst":

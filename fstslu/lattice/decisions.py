@@ -6,6 +6,7 @@ import numpy as np
 
 from fstslu.lattice.concepts import ConceptLattice
 from fstslu.lattice.graph import OUTPUT
+from fstslu.lattice.listed import ListedLattice
 
 # Wide enough to survive OpenFst's 32-bit weights.
 _LEAD = 1e-3
@@ -19,12 +20,14 @@ def prefer_likeliest_intent(lattice: ConceptLattice) -> ConceptLattice:
     posteriors = lattice.intent_posteriors()
     if len(posteriors) < 2:
         return lattice
-    graph = lattice.graph
     chosen = max(posteriors, key=posteriors.__getitem__)
+    if isinstance(lattice, ListedLattice) and next(lattice.readings()).intent == chosen:
+        return lattice
+    graph = lattice.graph
     is_chosen = graph.links[:, OUTPUT] == lattice.marks.index(chosen)
     is_rival = np.array([mark in posteriors for mark in lattice.marks])[graph.links[:, OUTPUT]] & ~is_chosen
     excess = graph.costs_through(summed=False)
     handicap = excess[is_chosen].min() + _LEAD - excess[is_rival].min()
     if handicap <= 0:
         return lattice
-    return replace(lattice, graph=replace(graph, costs=graph.costs + handicap * is_rival))
+    return lattice.with_graph(replace(graph, costs=graph.costs + handicap * is_rival))

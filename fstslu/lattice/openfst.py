@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fstslu.storage import State, array
+
 if TYPE_CHECKING:
     import pynini
 
@@ -15,8 +17,8 @@ _VECTOR_HEADER = struct.pack("<ii6si8sii", _MAGIC, 6, b"vector", 8, b"standard",
 _CONST_COUNTS_AT = struct.calcsize("<ii5si8siiQ")
 
 
-def to_fst(links: np.ndarray, costs: np.ndarray, finals: np.ndarray) -> "pynini.Fst":
-    """A tropical FST that starts at state 0. Rows of `links` are source, target, input, output, by source."""
+def to_fst(links: np.ndarray, costs: np.ndarray, finals: np.ndarray, start: int = 0) -> "pynini.Fst":
+    """A tropical FST. Rows of `links` are source, target, input, output, by source."""
     import pynini
 
     states, sources = len(finals), links[:, 0]
@@ -32,8 +34,25 @@ def to_fst(links: np.ndarray, costs: np.ndarray, finals: np.ndarray) -> "pynini.
     cells[arc_at + 1] = links[:, 3]
     weights[arc_at + 2] = costs
     cells[arc_at + 3] = links[:, 1]
-    sizes = struct.pack("<Qqqq", _EXPANDED_AND_MUTABLE, 0, states, 0)
+    sizes = _pack_sizes(_EXPANDED_AND_MUTABLE, start, states, 0)
     return pynini.Fst.read_from_string(_VECTOR_HEADER + sizes + cells.tobytes())
+
+
+pack_arc = struct.Struct("<iifi").pack
+"""Input label, output label, cost and target, for `from_packed`."""
+_pack_state = struct.Struct("<fq").pack
+_pack_sizes = struct.Struct("<Qqqq").pack
+
+
+def from_packed(arcs: list[list[bytes]], finals: list[float], start: int = 0) -> "pynini.Fst":
+    """A tropical FST from each state's packed arcs. For a few dozen arcs this beats NumPy's overhead."""
+    import pynini
+
+    parts = [_VECTOR_HEADER, _pack_sizes(_EXPANDED_AND_MUTABLE, start, len(arcs), 0)]
+    for leaving, final in zip(arcs, finals, strict=True):
+        parts.append(_pack_state(final, len(leaving)))
+        parts += leaving
+    return pynini.Fst.read_from_string(b"".join(parts))
 
 
 def from_fst(fst: "pynini.Fst") -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
@@ -61,3 +80,28 @@ def symbol_table(name: str, symbols: Iterable[str]) -> "pynini.SymbolTable":
     for symbol in symbols:
         table.add_symbol(symbol)
     return table
+
+
+def fst_state(fst: "pynini.Fst") -> State:
+    """A static FST as a model file holds it. OpenFst's own reader trusts its input, so it never gets a file's."""
+    links, costs, finals, start = from_fst(fst)
+    ends = np.flatnonzero(finals < np.inf).astype(np.int32)
+    weights = {"costs": costs.astype(np.float32), "finals": finals[ends].astype(np.float32)}
+    return {"states": len(finals), "start": start, "links": links, "ends": ends, **weights}
+
+
+def fst_from_state(state: State, inputs: int, outputs: int) -> "pynini.Fst":
+    """The FST that gave `state`, sorted by input. Its labels must be below `inputs` and `outputs`."""
+    import pynini
+
+    links = array(state["links"], np.int32, (None, 4))
+    count, start = state["states"], state["start"]
+    if start < 0:
+        return pynini.Fst()
+    if not start < count <= len(links) + 1 or (np.diff(links[:, 0]) < 0).any():
+        raise ValueError("a transducer's states are out of order")
+    for column, bound in enumerate((count, count, inputs, outputs)):
+        array(links[:, column], np.int32, (None,), below=bound)
+    finals, ends = np.full(count, np.inf), array(state["ends"], np.int32, (None,), below=count)
+    finals[ends] = array(state["finals"], np.float32, (len(ends),))
+    return to_fst(links, array(state["costs"], np.float32, (len(links),)), finals, start).arcsort("ilabel")

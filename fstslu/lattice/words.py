@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -49,6 +49,12 @@ def words_in(piece: str) -> list[Word]:
     return [Word(word, piece, start, end, not at) for at, (word, start, end) in enumerate(tokenise(piece))]
 
 
+@lru_cache(maxsize=64)
+def _chain(length: int) -> Graph:
+    links = np.arange(length, dtype=np.int32)[:, None] + np.array([0, 1, 1, 1], np.int32)
+    return Graph(links, np.zeros(length), np.append(np.full(length, math.inf), 0.0))
+
+
 class WordString(NamedTuple):
     """A distinct word sequence of a lattice: the labels of its best path, and the cost of all its paths."""
 
@@ -68,10 +74,7 @@ class WordLattice:
     def from_text(cls, text: str) -> "WordLattice":
         """The lattice with one path."""
         words = words_in(text)
-        links = np.arange(len(words), dtype=np.int32)[:, None] + np.array([0, 1, 1, 1], np.int32)
-        finals = np.full(len(words) + 1, math.inf)
-        finals[-1] = 0.0
-        return cls(Graph(links, np.zeros(len(words)), finals), words, text)
+        return cls(_chain(len(words)), words, text)
 
     @classmethod
     def from_pieces(cls, pieces: Iterable[tuple[int, int, str, float]], end: int) -> "WordLattice":
@@ -98,6 +101,14 @@ class WordLattice:
         number = np.argsort(np.argsort(nodes, kind="stable")).tolist()
         return cls(
             Graph.from_arcs([(number[a[0]], number[a[1]], *a[2:]) for a in arcs], {number[end]: 0.0}), words
+        )
+
+    def path(self, labels: Sequence[int]) -> "WordLattice":
+        """One path as a lattice of its own, whose labels count from 1."""
+        if self.text is not None:
+            return self
+        return WordLattice(
+            _chain(len(labels)), [self.words[label - 1] for label in labels], self.spell(labels)[0]
         )
 
     @cached_property

@@ -15,5 +15,7 @@ def system_class(name: str) -> Any:
     """The class of the system that a user or a model file names."""
     name = _ALIASES.get(name, name)
     if name not in _CLASSES:
-        raise FstsluError(f"unknown system {name!r}; the systems are {', '.join([*_ALIASES, *_CLASSES])}")
+        raise FstsluError(
+            f"unknown system {name!r}; the systems are {', '.join([*_ALIASES, *_CLASSES, 'grammar'])}"
+        )
     return getattr(import_module(f"fstslu.systems.{name}"), _CLASSES[name])

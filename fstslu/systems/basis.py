@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from fstslu.corpus import Parse
+from fstslu.features.hints import Hint, Hinter, word_categories
 from fstslu.features.templates import Index, unpack
 from fstslu.features.vocabulary import Vocabulary
+from fstslu.lattice import WordLattice
+from fstslu.lattice.words import WordString
 from fstslu.storage import State, array, offsets
 from fstslu.systems.examples import Examples
 from fstslu.systems.labels import Labels
 from fstslu.systems.maxent import MaxEnt, train_maxent
+from fstslu.systems.protocol import Setting
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,37 @@ class Basis:
     index: Index
     labels: Labels
     maxent: MaxEnt
+    hinter: Hinter
 
     @classmethod
-    def train(cls, corpus: Sequence[Parse], seed: int) -> tuple["Basis", Examples]:
-        """The basis of a corpus, and the corpus in its terms."""
+    def train(
+        cls, corpus: Sequence[Parse], settings: Sequence[Setting], language: str, seed: int
+    ) -> tuple["Basis", Examples]:
+        """The basis of a corpus, each line of which has its setting, and the corpus in its terms."""
         texts = [line.text for line in corpus]
-        vocabulary, labels = Vocabulary.of(texts), Labels.of(corpus)
-        examples = Examples.of(corpus, labels, *unpack(vocabulary.encode(texts)))
-        index = Index.of(examples.tokens, vocabulary.word_count, vocabulary.trait_count)
-        return cls(
-            vocabulary, index, labels, train_maxent(examples, index, len(labels.intents), seed)
-        ), examples
+        vocabulary, labels = Vocabulary.of(texts, word_categories(language)), Labels.of(corpus)
+        hinter = Hinter(language, labels.concept_numbers, finds_values=bool(settings[0].grammar))
+        records = b"".join(
+            _encode(vocabulary, hinter, [text], it) for text, it in zip(texts, settings, strict=True)
+        )
+        examples = Examples.of(corpus, labels, *unpack(records))
+        index = Index.of(examples.tokens, vocabulary.word_count, vocabulary.trait_count, hinter.class_count)
+        maxent = train_maxent(examples, index, len(labels.intents), seed)
+        return cls(vocabulary, index, labels, maxent, hinter), examples
+
+    def encode(self, texts: Sequence[str], setting: Setting) -> bytes:
+        """The records of texts, for the kernels."""
+        return _encode(self.vocabulary, self.hinter, texts, setting)
+
+    def encode_strings(self, words: WordLattice, strings: Sequence[WordString], setting: Setting) -> bytes:
+        """The records of paths through a word lattice."""
+        records = []
+        for labels, _ in strings:
+            hints: list[Hint] = []
+            if setting.grammar or self.hinter.finds_values:
+                hints = self.hinter.hints(words.path(labels), setting.grammar, setting.now)
+            records.append(self.vocabulary.encode_path(words.words, labels, hints))
+        return b"".join(records)
 
     def state(self) -> State:
         """What a model file holds."""
@@ -42,6 +66,8 @@ class Basis:
             "pair_seconds": self.index.pair_seconds,
             "labels": self.labels.state(),
             "maxent": self.maxent.state(),
+            "language": self.hinter.language,
+            "finds_values": self.hinter.finds_values,
         }
 
     @classmethod
@@ -50,5 +76,15 @@ class Basis:
         vocabulary, labels = Vocabulary.from_state(state["vocabulary"]), Labels.from_state(state["labels"])
         seconds = array(state["pair_seconds"], np.int32, (None,))
         starts = offsets(state["pair_starts"], vocabulary.word_count, len(seconds))
-        index = Index(starts, seconds, vocabulary.trait_count)
-        return cls(vocabulary, index, labels, MaxEnt.from_state(state["maxent"], index, len(labels.intents)))
+        hinter = Hinter(state["language"], labels.concept_numbers, state["finds_values"])
+        index = Index(starts, seconds, vocabulary.trait_count, hinter.class_count)
+        return cls(
+            vocabulary, index, labels, MaxEnt.from_state(state["maxent"], index, len(labels.intents)), hinter
+        )
+
+
+def _encode(vocabulary: Vocabulary, hinter: Hinter, texts: Sequence[str], setting: Setting) -> bytes:
+    if not setting.grammar and not hinter.finds_values:
+        return vocabulary.encode(texts)
+    hints = (hinter.hints(WordLattice.from_text(text), setting.grammar, setting.now) for text in texts)
+    return b"".join(map(vocabulary.encode_hinted, texts, hints))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fstslu.lattice import ConceptLattice, Graph, Word, WordLattice
-from fstslu.lattice.words import WordString
+from fstslu.lattice import ConceptLattice, Graph, WordLattice
 from fstslu.systems.basis import Basis
+from fstslu.systems.protocol import Setting
 
 STRINGS = 32
 
@@ -18,18 +18,20 @@ class Discriminative(ABC):
 
     basis: Basis
 
-    def lattice(self, words: WordLattice, beam: float) -> ConceptLattice:
+    def lattice(self, words: WordLattice, setting: Setting, beam: float) -> ConceptLattice:
         """A path costs `-log P(words) - log P(intent, concepts | words)`."""
-        graph = self.graph(words.words, words.strings(STRINGS), beam)
+        strings = words.strings(STRINGS)
+        records = self.basis.encode_strings(words, strings, setting)
+        graph = self.graph(records, np.array([string.cost for string in strings]), beam)
         lost_mass = max(0.0, 1 - math.exp(-graph.backward(summed=True)[0]))
         return ConceptLattice(words, graph, self.basis.labels.marks, lost_mass=lost_mass)
 
     @abstractmethod
-    def graph(self, words: Sequence[Word], strings: Sequence[WordString], beam: float) -> Graph:
+    def graph(self, records: bytes, costs: np.ndarray, beam: float) -> Graph:
         """The union of the strings' readings, labelled as `basis.labels` says."""
 
     @abstractmethod
-    def best_readings(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def best_readings(self, texts: Sequence[str], setting: Setting) -> tuple[np.ndarray, np.ndarray]:
         """The shortcut for texts: what the lattice's shortest path would say, straight from the arrays.
 
         Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each

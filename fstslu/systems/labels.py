@@ -47,6 +47,11 @@ class Labels:
         return 1 + 2 * len(self.concepts)
 
     @cached_property
+    def concept_numbers(self) -> dict[str, int]:
+        """The number of each concept."""
+        return {name: number for number, name in enumerate(self.concepts)}
+
+    @cached_property
     def states(self) -> tuple[np.ndarray, np.ndarray]:
         """The allowed (group, tag) states: where each group's start, and their tags in rising order."""
         groups = [

@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstslu.features.templates import SEEN, Index, find_pairs, sentence_features
-from fstslu.features.vocabulary import TRAITS
+from fstslu.features.templates import PER_ROW, SEEN, Index, find_pairs, sentence_features
 from fstslu.jit import kernel, subroutine
 from fstslu.storage import State, array
 from fstslu.systems.examples import Examples
 
-PER_ROW = TRAITS + 2
 _PASSES = 10
 _INVERSE_PENALTY = 100.0
 # The shares of the likelihood, margin and count estimates in the weights.
@@ -88,8 +86,8 @@ def train_maxent(examples: Examples, index: Index, intent_count: int, seed: int)
     """Fit the classifier to the examples that have an intent label."""
     count = index.sentence_feature_count
     if intent_count < 2:
-        weights = np.zeros((count, intent_count), np.int8)
-        return MaxEnt(np.zeros((count, 2), np.float32), weights, np.zeros(intent_count, np.float32))
+        nothing = np.zeros((count, intent_count), np.int8)
+        return MaxEnt(np.zeros((count, 2), np.float32), nothing, np.zeros(intent_count, np.float32))
     from scipy.sparse import csr_matrix
     from sklearn.preprocessing import normalize
 

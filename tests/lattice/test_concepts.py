@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 
 import pynini
 import pytest
@@ -38,10 +37,10 @@ def test_offsets_survive_union_and_composition():
     copy.set_start(copy.add_state()).set_final(0)
     for label in range(1, len(united.marks)):
         copy.add_arc(0, pynini.Arc(label, label, 0, 0))
-    best, second = replace(united, graph=united.graph.compose(copy)).readings()
+    best, second = united.with_graph(united.graph.compose(copy)).readings()
     assert (best.intent, best.origins, best.cost) == (GO, ["ours"], 1.0)
     assert best.spans == [Span("city", (2, 3), None), Span("mode", (), '"air"')]
-    assert best.offsets == [(4, 12), (12, 12)]
+    assert best.placed(WORDS)[1] == [(4, 12), (12, 12)]
     assert (second.intent, second.spans) == (STAY, [])
 
 

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fstslu.lattice import Graph, Word
-from fstslu.lattice.words import WordString
+from fstslu.lattice import Graph
 from fstslu.storage import State
 from fstslu.systems.basis import Basis
 from fstslu.systems.crf.decoder import best_readings, lattice_arcs
 from fstslu.systems.crf.weights import Weights
 from fstslu.systems.discriminative import Discriminative
 from fstslu.systems.examples import Examples
-from fstslu.systems.protocol import Progress
+from fstslu.systems.protocol import Progress, Setting
 
 
 class Crf(Discriminative):
@@ -38,12 +37,10 @@ class Crf(Discriminative):
     def from_state(cls, state: State, basis: Basis) -> "Crf":
         return cls(basis, Weights.from_state(state, basis.index, basis.labels))
 
-    def best_readings(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        return best_readings(self._model, self.basis.vocabulary.encode(texts))
+    def best_readings(self, texts: Sequence[str], setting: Setting) -> tuple[np.ndarray, np.ndarray]:
+        return best_readings(self._model, self.basis.encode(texts, setting))
 
-    def graph(self, words: Sequence[Word], strings: Sequence[WordString], beam: float) -> Graph:
-        records = self.basis.vocabulary.encode_paths(words, [string.labels for string in strings])
-        costs = np.array([string.cost for string in strings])
+    def graph(self, records: bytes, costs: np.ndarray, beam: float) -> Graph:
         count, arcs = 4096, np.empty((0, 5))
         while count > len(arcs):
             arcs = np.empty((count, 5))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fstslu.features.templates import PER_TOKEN, SEEN, Index, find_pairs, unpack
+from fstslu.features.templates import PER_ROW, PER_TOKEN, SEEN, Index, find_pairs, unpack
 from fstslu.features.vocabulary import END, START
 from fstslu.jit import kernel, subroutine
 from fstslu.systems.crf.trellis import (
@@ -23,7 +23,7 @@ from fstslu.systems.crf.trellis import (
 )
 from fstslu.systems.crf.weights import Weights, score_tokens
 from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL, OUT_OF_SCOPE_LABEL
-from fstslu.systems.maxent import PER_ROW, MaxEnt, classify
+from fstslu.systems.maxent import MaxEnt, classify
 
 _SWEPT_FROM = 0.02
 _FLOOR = 1e-10

@@ -9,8 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.features.templates import PER_TOKEN, Index, find_pairs, token_features
-from fstslu.features.vocabulary import CAPITAL, FIELDS, UNKNOWN, WORD
+from fstslu.features.hints import FIRST_CONCEPT_CLASS
+from fstslu.features.templates import (
+    ALONE,
+    FIRST,
+    LAST,
+    MIDDLE,
+    PER_TOKEN,
+    PLACES,
+    ROW,
+    Index,
+    find_pairs,
+    token_features,
+)
+from fstslu.features.vocabulary import CAPITAL, UNKNOWN, WORD
 from fstslu.jit import kernel, subroutine
 from fstslu.systems.crf.trellis import (
     Trellis,
@@ -28,6 +40,7 @@ from fstslu.systems.protocol import Progress
 
 _SENTENCES_A_CALL = 2_000
 _PASSES = 8
+_TRUST_IN_LISTS = 5.0
 _SMALLEST_WEIGHT = 0.08
 
 
@@ -70,6 +83,14 @@ class Learner(NamedTuple):
             np.zeros((tags + 1, 2, tags + 1), np.float32),
             well_formed(tags).astype(float),
         )
+
+    def trust_lists(self, concept_count: int) -> None:
+        """Start from the belief that a concept's list is right, so that one first given at run time counts."""
+        for concept in range(concept_count):
+            for place, part in ((ALONE, 1), (FIRST, 1), (MIDDLE, 2), (LAST, 2)):
+                self.rows[-1] += 1
+                self.rows[PLACES * (FIRST_CONCEPT_CLASS + concept) + place] = self.rows[-1]
+                self.features[self.rows[-1], 0, 2 * concept + part] = _TRUST_IN_LISTS
 
 
 @subroutine
@@ -144,7 +165,7 @@ def learn(
     trellis = new_trellis(longest, tag_count)
     gradient = np.empty((tag_count + 1, tag_count + 1))
     scores = np.empty((longest, tag_count), np.float32)
-    disguised = np.empty((longest, FIELDS), np.int32)
+    disguised = np.empty((longest, ROW), np.int32)
     features = np.empty((longest, PER_TOKEN), np.int32)
     counts, gold = np.empty(longest, np.int32), np.empty(longest, np.int32)
     for number in order:
@@ -158,7 +179,7 @@ def learn(
         # Hide rare words, and at times all capitals, as a recogniser's output will.
         sentence, lower_case = disguised[: length + 1], _chance(random) < 2 * recipe.dropout
         for at in range(length + 1):
-            for field in range(FIELDS):
+            for field in range(ROW):
                 sentence[at, field] = tokens[first + at, field]
             if lower_case:
                 sentence[at, CAPITAL] = 0
@@ -210,6 +231,7 @@ def train_weights(examples: Examples, index: Index, labels: Labels, seed: int, p
     """Fit the weights. A small corpus gets more passes."""
     recipe = Recipe(rate=0.2, damping=1.0, dropout=0.2, forgetting=1.0, margin=2.0, negligible=0.02)
     learner = Learner.blank(index.token_feature_count, labels)
+    learner.trust_lists(len(labels.concepts))
     count = len(examples.groups)
     passes = int(np.clip(_PASSES * math.sqrt(10_000 / count), _PASSES, 50))
     generator = np.random.default_rng(seed)

@@ -1,0 +1,55 @@
+"""Further training lines made from the user's own: with numbers spelled the other way."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from fstslu.corpus import Concept, Parse
+from fstslu.grammar.builtin.finder import ValueFinder, value_finder
+from fstslu.text import tokenise
+from fstslu.values.kinds import ConceptType
+
+_LINES_A_CONCEPT = 40
+
+
+def respelled(corpus: Sequence[Parse], types: Mapping[str, ConceptType], language: str) -> Iterator[Parse]:
+    """Copies of some lines with the numbers in their typed concepts in words for digits, and the reverse."""
+    finder, made = value_finder(language), Counter[str]()
+    for line in corpus:
+        if any(concept.name in types and made[concept.name] < _LINES_A_CONCEPT for concept in line.concepts):
+            texts = [line.text[concept.start : concept.end] for concept in line.concepts]
+            changed = [
+                _other_form(text, finder) if it.name in types else text
+                for it, text in zip(line.concepts, texts, strict=True)
+            ]
+            if changed != texts:
+                made.update(concept.name for concept in line.concepts)
+                yield with_texts(line, changed)
+
+
+def with_texts(line: Parse, texts: Sequence[str]) -> Parse:
+    """The line with other words in its concepts."""
+    text, reached, concepts = "", 0, []
+    for concept, words in zip(line.concepts, texts, strict=True):
+        text += line.text[reached : concept.start]
+        concepts.append(Concept(concept.name, words, len(text), len(text) + len(words)))
+        text, reached = text + words, concept.end
+    return replace(line, text=text + line.text[reached:], concepts=tuple(concepts))
+
+
+def _other_form(text: str, finder: ValueFinder) -> str:
+    tokens = tokenise(text)
+    if any(token.word in ":/" for token in tokens):
+        return text
+    numbers = [
+        it
+        for it in finder.values([token.word for token in tokens], None)
+        if it.kind == "number" and not it.loose
+    ]
+    result, reached = "", 0
+    for first, last, _, number, _ in sorted(numbers, key=lambda it: (it.first, -it.last)):
+        start, end = tokens[first].start, tokens[last - 1].end
+        if start >= reached and not text[end : end + 1].isalnum() and not text[start - 1 : start].isalnum():
+            forms = finder.spelled.spellings(number) if tokens[last - 1].word.isdecimal() else [str(number)]
+            result, reached = result + text[reached:start] + (forms or [text[start:end]])[0], end
+    return result + text[reached:]

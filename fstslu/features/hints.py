@@ -1,0 +1,78 @@
+"""Hints: the stretches of an input that a list, a grammar rule or a built-in value covers.
+
+They are the class arcs of the grammar, offered to the trained systems as features.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from fstslu.grammar.builtin import VALUE_KINDS, function_words, language_folder
+from fstslu.grammar.builtin.finder import value_finder
+from fstslu.grammar.compiled import Grammar
+from fstslu.lattice import WordLattice
+
+Hint = tuple[int, int, int]
+"""A class, and the tokens from the first up to the last."""
+FIRST_CONCEPT_CLASS = 2 * len(VALUE_KINDS)
+"""Each kind of value has a class, and another for its loose readings. Each concept's class follows."""
+
+
+class Hinter(NamedTuple):
+    """`concepts` numbers the trained concepts. Built-in values cost time, so they are found only if wanted."""
+
+    language: str
+    concepts: dict[str, int]
+    finds_values: bool
+
+    @property
+    def class_count(self) -> int:
+        """How many classes there are."""
+        return FIRST_CONCEPT_CLASS + len(self.concepts)
+
+    def hints(self, words: WordLattice, grammar: Grammar | None, now: datetime) -> list[Hint]:
+        """The hints of a lattice that has one path. Of nested stretches of a class, only the longest counts."""
+        found = set(self._values([word.word for word in words.words], now) if self.finds_values else ())
+        for name, path in grammar.concept_phrases(words, now) if grammar else ():
+            if name in self.concepts:
+                found.add((FIRST_CONCEPT_CLASS + self.concepts[name], path.labels[0] - 1, path.labels[-1]))
+        longest: list[Hint] = []
+        for hint in sorted(found, key=lambda hint: (hint[0], hint[1], -hint[2])):
+            if not longest or longest[-1][0] != hint[0] or longest[-1][2] < hint[2]:
+                longest.append(hint)
+        return longest
+
+    def _values(self, words: Sequence[str], now: datetime) -> Iterator[Hint]:
+        for first, last, kind, _, loose in value_finder(self.language).values(words, now):
+            yield 2 * VALUE_KINDS.index(kind) + loose, first, last
+
+
+def word_categories(language: str) -> dict[str, str]:
+    """The built-in category of each word that has one, such as `weekday`."""
+    folder = language_folder(language)
+    if folder is None:
+        return {}
+    from fstslu.grammar.expansion import forms_of
+    from fstslu.grammar.loading import read_grammars
+    from fstslu.grammar.syntax import ListItem
+    from fstslu.text import words_of
+
+    syntax, finder = (
+        read_grammars([folder / "categories.gram"], language, categories=False),
+        value_finder(language),
+    )
+    small = function_words(language)
+    categories = {}
+    for word in sorted(finder.number_layer.words):
+        for value in finder.values([word], None):
+            if not value.loose:
+                categories.setdefault(word, value.kind)
+    phrases = [
+        (words_of(text), template.intent)
+        for template in syntax.templates
+        for text, _ in forms_of(ListItem(template.body, template.place), syntax)
+    ]
+    for words, category in phrases:
+        if len(words) == 1 and words[0] not in small.articles | small.linking:
+            categories.setdefault(words[0], category)
+    return categories
