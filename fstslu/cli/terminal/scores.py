@@ -39,7 +39,7 @@ def _headline(report: Report) -> Text:
 
 
 def _tables(report: Report) -> Iterator[Table]:
-    errors = _table(["Errors"], ["Rate %", "Sub", "Del", "Ins", "Reference"])
+    errors = figures_table(["Errors"], ["Rate %", "Sub", "Del", "Ins", "Reference"])
     for name, edits in (("CER", report.name_errors), ("CVER", report.value_errors)):
         counts = (edits.substitutions, edits.deletions, edits.insertions, edits.reference)
         errors.add_row(name, Text(f"{edits.rate:.1f}", style="bold"), *(f"{count:,}" for count in counts))
@@ -53,7 +53,8 @@ def _tables(report: Report) -> Iterator[Table]:
         yield _confusions("Intent", report.intent_confusions, absent="(out of scope)")
 
 
-def _table(names: Sequence[str], figures: Sequence[str]) -> Table:
+def figures_table(names: Sequence[str], figures: Sequence[str]) -> Table:
+    """An empty table with columns of names, then columns of figures."""
     return Table(
         *(Column(name, overflow="fold") for name in names),
         *(Column(figure, justify="right", no_wrap=True) for figure in figures),
@@ -64,7 +65,7 @@ def _table(names: Sequence[str], figures: Sequence[str]) -> Table:
 
 
 def _matches(heading: str, rows: dict[str, MatchCounts]) -> Table:
-    table = _table([heading], ["Precision", "Recall", "F1", "Reference"])
+    table = figures_table([heading], ["Precision", "Recall", "F1", "Reference"])
     for name, counts in rows.items():
         f1 = Text(f"{counts.f1:.1f}", style="bold")
         table.add_row(
@@ -74,7 +75,7 @@ def _matches(heading: str, rows: dict[str, MatchCounts]) -> Table:
 
 
 def _confusions(kind: str, confusions: Sequence[Confusion], absent: str) -> Table:
-    table = _table([kind, "Taken for"], ["Times"])
+    table = figures_table([kind, "Taken for"], ["Times"])
     for confusion in confusions[:_CONFUSIONS_SHOWN]:
         names = (confusion.reference, confusion.hypothesis)
         cells = (Text(absent, style="dim") if name is None else literal(name) for name in names)
