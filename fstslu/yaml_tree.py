@@ -1,6 +1,8 @@
 """YAML and JSON documents as trees that remember where each value stands. No tag is ever obeyed."""
 
+import json
 import math
+import re
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -16,6 +18,8 @@ MAX_VALUES = 5_000_000
 _QUOTES = ("'", '"')
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+_ESCAPE = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
+_EXPONENT = re.compile(r"-?[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]+")
 _RESOLVER, _CONSTRUCTOR = yaml.resolver.Resolver(), yaml.constructor.SafeConstructor()
 
 
@@ -59,7 +63,7 @@ class Item:
         return [] if self.is_null else self.value
 
     def mapping(self, what: str, known: Collection[str] | None = None) -> dict[str, "Item"]:
-        """The entries of a mapping. A key near a `known` one is an error, and any other unknown one a warning."""
+        """The entries of a mapping. An unknown key is an error if near a `known` one, or else a warning."""
         if self.is_null:
             return {}
         if not isinstance(self.value, dict):
@@ -78,6 +82,8 @@ class Item:
         if isinstance(self.value, dict):
             return {name: item.data() for name, item in self.value.items()}
         tag = _RESOLVER.resolve(yaml.ScalarNode, self.value, (not self.style, False))
+        if not self.style and _is_json(self.file) and _EXPONENT.fullmatch(self.value):
+            tag = "tag:yaml.org,2002:float"
         # YAML 1.1 would read the time 7:30 as the number 450.
         if tag not in _TYPED or ":" in self.value:
             return self.value
@@ -90,15 +96,22 @@ class Item:
 
 def read_documents(path: FilePath) -> list[Item]:
     """Every document of a YAML or JSON file."""
-    name = name_of(path)
+    name, text = name_of(path), read_text(path)
+    if _is_json(name):
+        # JSON escapes an emoji as two surrogates, which YAML refuses.
+        text = _ESCAPE.sub(lambda found: json.loads(f'"{found[0].lower()}"') if found[1] else found[0], text)
     try:
-        return _build(yaml.parse(read_text(path), _LOADER), name)
+        return _build(yaml.parse(text, _LOADER), name)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"{name}:{mark.line + 1}:{mark.column + 1}" if mark else name
         raise InputError(place, f"not valid YAML or JSON: {error.problem}") from None
     except yaml.YAMLError as error:
         raise InputError(name, f"not valid YAML or JSON: {str(error).splitlines()[0]}") from None
+
+
+def _is_json(name: str) -> bool:
+    return name.lower().endswith(".json")
 
 
 def _build(events: Any, name: str) -> list[Item]:
@@ -143,5 +156,6 @@ def _pair_up(items: list[Item]) -> dict[str, Item]:
             for parent in item.value if isinstance(item.value, list) else [item]:
                 inherited = parent.mapping("what << merges") | inherited
         elif entries.setdefault(name, item) is not item:
-            raise InputError(key.place, f"the key {name!r} is already on line {entries[name].line}")
+            first = next(it for it in items[::2] if it.value == name)
+            raise InputError(key.place, f"the key {name!r} is already on line {first.line}")
     return inherited | entries

@@ -138,7 +138,7 @@ class _Builder:
         return merged
 
     def _node(self, node: Node, frontier: Frontier) -> Frontier:
-        """Add the node after the frontier, and give the frontier after it. No arc enters a state that it was given."""
+        """Add the node after the frontier, and give the next one. No arc enters a state that it was given."""
         if isinstance(node, Text):
             return self._text(node.text, frontier)
         if isinstance(node, Series):

@@ -1,5 +1,6 @@
 """Writing out every form of a pattern, for list entries and skip words."""
 
+import math
 from itertools import permutations
 from typing import Any
 
@@ -54,6 +55,7 @@ def forms_of(item: ListItem, syntax: Syntax) -> list[tuple[str, Any]]:
                 forms += expand(child, depth + 1)
                 check_count(len(forms))
         elif isinstance(node, AnyOrder):
+            check_count(math.factorial(len(node.items)))
             for order in permutations(node.items):
                 forms += expand(
                     Series(tuple(part for child in order for part in (SPACE, child, SPACE))), depth + 1
@@ -76,7 +78,8 @@ def forms_of(item: ListItem, syntax: Syntax) -> list[tuple[str, Any]]:
 
 def _parts(written: tuple[Any, ...]) -> list[Any]:
     """The runs of literal text and the outputs, in order."""
-    parts, text = [], ""
+    parts: list[Any] = []
+    text = ""
     for piece in written:
         if isinstance(piece, str):
             text += piece

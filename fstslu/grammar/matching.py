@@ -24,7 +24,7 @@ _WORDS_NEEDED_ABOVE = (slips.SAME_SOUND, slips.LETTER, slips.OTHER_WORD)
 
 
 class Match(NamedTuple):
-    """A template that fits, with all its concepts. `words_cost` is `-log P(words)`; `doubt` is its edits' cost."""
+    """A template that fits, with its concepts. `words_cost` is `-log P(words)`, `doubt` its edits' cost."""
 
     template: Template
     path: Path
@@ -153,7 +153,7 @@ def _has_evidence(match: Match) -> bool:
 
 
 def _beats_wildcard(slipped: Match, exact: Path) -> bool:
-    """Whether a template that fits but for a slip explains the words better than a wildcard that swallows it."""
+    """Whether a template with a slip explains the words better than a wildcard that swallows the slip."""
     gain = slipped.path.fitting - exact.fitting
     if slipped.path.wildcards < exact.wildcards:
         return gain > 0

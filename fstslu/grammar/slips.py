@@ -112,7 +112,7 @@ class Slips:
         return list(found.items())
 
     def _alike(self, word: str) -> list[tuple[str, float]]:
-        """Words that sound or look like this one, nearest first. A word that the grammar knows is trusted more."""
+        """Words that sound or look like this one, nearest first. One the grammar knows is trusted more."""
         is_known, sound = self._knows(word), _sound(word, self._language)
         near = [(other, SAME_SOUND) for other in self._same_sound(word)]
         plural = [

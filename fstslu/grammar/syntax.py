@@ -187,7 +187,7 @@ class ListItem(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A sentence with `[words](concept)` or `[words](concept=value)` marks. An intent of None must not match."""
+    """A sentence with `[words](concept)` or `[words](concept=value)` marks. W No intent: no match."""
 
     marked: str
     intent: str | None

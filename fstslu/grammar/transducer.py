@@ -24,6 +24,7 @@ OPEN, CLOSE, WILDCARD, END = "open", "close", "wildcard", "end"
 # With more paths than this they are taken cheapest first, and at most `_MAX_PATHS` of them.
 _FEW_PATHS = 200
 _MAX_PATHS = 3_000
+_MAX_STEPS = 200_000
 # Orders that search, and is no part of a result.
 _WILDCARD_WORD_COST = 0.25
 
@@ -64,7 +65,7 @@ class Transducer:
     ) -> None:
         self.fst, self.symbols, self.outputs, self.ranges = fst, symbols, outputs, ranges
         self.labels = {symbol: label for label, symbol in enumerate(["", *symbols])}
-        self._outputs = [(), *outputs]
+        self._outputs: list[Output] = [(), *outputs]
         self._any, self._digits = self.labels.get(ANY_WORD.symbol), self.labels.get(DIGITS.symbol)
 
     def match(self, heard: Heard, classes: Sequence[Piece], edits: int = 0) -> Iterator[Path]:
@@ -87,7 +88,7 @@ class Transducer:
     def _arcs(
         self, heard: Heard, classes: Sequence[Piece], edits: int
     ) -> tuple[list[list[bytes]], list[Piece]]:
-        """Each node has a state for each number of edits. Label `2n` reads piece `n`, and `2n + 1` swallows it."""
+        """A state for each node and number of edits. Label `2n` reads piece `n`; `2n + 1` swallows it."""
         nodes, label_of = len(heard.finals), self.labels.get
         arcs: list[list[bytes]] = [[] for _ in range(nodes * (edits + 1))]
         pieces = [Piece(0, 0, "", ()), *chain.from_iterable(heard.leaving)]
@@ -119,6 +120,9 @@ class Transducer:
         composed = pynini.compose(given, self.fst)
         if composed.start() < 0:
             return iter(())
+        if composed.properties(pynini.CYCLIC, True):
+            loopless = islice(_paths_without_loops(composed), _MAX_PATHS)
+            return (self._read(inputs, outputs, cost, pieces, finals) for inputs, outputs, cost in loopless)
         paths = composed.paths()
         found: list[Any] = []
         while not paths.done() and len(found) <= _FEW_PATHS:
@@ -128,7 +132,7 @@ class Transducer:
             graph = Graph.from_fst(composed)
             cheapest = islice(graph.paths(), _MAX_PATHS)
             found = [(*graph.links[arcs][:, [INPUT, OUTPUT]].T.tolist(), cost) for cost, arcs in cheapest]
-        return (self._read(*path, pieces, finals) for path in found)
+        return (self._read(inputs, outputs, cost, pieces, finals) for inputs, outputs, cost in found)
 
     def _read(
         self, inputs: list[int], outputs: list[int], cost: float, given: list[Piece], finals: list[float]
@@ -136,7 +140,7 @@ class Transducer:
         pieces: list[Piece] = []
         concepts: list[Found] = []
         labels: list[int] = []
-        # The words and outputs so far. Each open tag notes where it began in these, in `labels` and in `concepts`.
+        # The words and outputs so far. An open tag notes its start in these, in `labels` and in `concepts`.
         parts: list[Any] = []
         tags: list[tuple[int, int, int, int]] = []
         fitting = literal = wildcards = swallowed = rewrites = said_to = template = 0
@@ -203,3 +207,27 @@ class Transducer:
                 raise ValueError("a converter is unknown")
         fst = openfst.fst_from_state(state["fst"], len(symbols) + 1, len(outputs) + 1)
         return cls(fst, symbols, outputs, [Range(*fields) for fields in state["ranges"]])
+
+
+def _paths_without_loops(fst: "pynini.Fst") -> Iterator[tuple[list[int], list[int], float]]:
+    """The inputs, outputs and cost of each path that visits no state twice.
+
+    A repeated tag that may take no word, as in `([red] {colour})+`, loops without reading anything.
+    """
+    waiting: list[tuple[list[int], list[int], list[int], float]] = [([fst.start()], [], [], 0.0)]
+    for _ in range(_MAX_STEPS):
+        if not waiting:
+            return
+        states, inputs, outputs, cost = waiting.pop()
+        if (final := float(fst.final(states[-1]))) < math.inf:
+            yield inputs, outputs, cost + final
+        waiting += [
+            (
+                [*states, arc.nextstate],
+                [*inputs, arc.ilabel],
+                [*outputs, arc.olabel],
+                cost + float(arc.weight),
+            )
+            for arc in fst.arcs(states[-1])
+            if arc.nextstate not in states
+        ]

@@ -15,7 +15,7 @@ _CLOSERS = {"(": ")", "[": "]"}
 
 
 class Token(NamedTuple):
-    """A bracket, `|`, `&` (any order), an `atom` (a node), a `weight`, or a `suffix` (a function of a node)."""
+    """A bracket, `|`, `&` (any order), an `atom` (a node), a `weight` or a `suffix` (it wraps a node)."""
 
     kind: str
     place: str
@@ -96,8 +96,10 @@ def parse_expression(tokens: Iterable[Token], place: str, may_be_empty: bool) ->
 
 def read_range(written: str, place: str) -> Range | None:
     """The range that `1..100` or `0..100,5` stands for, or None for any other text."""
-    found = RANGE.fullmatch(written)
-    return found and checked(Range(*(tidy_number(float(number)) for number in found.groups("1"))), place)
+    if not (found := RANGE.fullmatch(written)):
+        return None
+    low, high, step = (tidy_number(float(number)) for number in found.groups("1"))
+    return checked(Range(low, high, step), place)
 
 
 def checked(numbers: Range, place: str) -> Range:

@@ -42,7 +42,7 @@ _SYNTAX = re.compile(r"[(\[{<|]")
 
 @dataclass
 class _Scope:
-    """The rules and lists that a template sees. A block with its own gets a scope, and `prefix` for its keys."""
+    """The rules and lists that a template sees. A block with its own has a scope and a `prefix`."""
 
     prefix: str
     rules: dict[str, Item]
@@ -81,7 +81,7 @@ class HassilReader:
                     ]
 
     def finish(self, provided: Mapping[str, Node]) -> None:
-        """Resolve every name. A list that the files do not define may be one of the FST classes `provided`."""
+        """Resolve every name. A list that the files do not define may be an FST class in `provided`."""
         self._classes = {name: node for name, node in provided.items() if node == Class("fst", name)}
         for number, (intent, block) in enumerate(self._blocks):
             with self._syntax.noting_problems():

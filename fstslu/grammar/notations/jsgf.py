@@ -47,7 +47,7 @@ _HEADER = re.compile(
 )
 _EXAMPLE = re.compile(r"@(example|reject)[ \t]+(.*?)[ \t]*(?:\*/|$)", re.MULTILINE)
 _ESCAPE = re.compile(r"\\(.)")
-_SPECIAL = {"NULL": EMPTY, "VOID": VOID, "ANY": ANY_WORD, "DIGITS": DIGITS}
+_SPECIAL: dict[str, Node] = {"NULL": EMPTY, "VOID": VOID, "ANY": ANY_WORD, "DIGITS": DIGITS}
 
 
 class _Lexeme(NamedTuple):
@@ -137,13 +137,12 @@ class JsgfReader:
             raise InputError(place, f"<{name}> is not defined{hint}")
 
         def parse(body: list[_Lexeme], place: str) -> Node:
-            tokens = []
-            for lexeme in body:
-                node: Node = VOID
-                if lexeme.kind == "name":
+            # Names come last: after a missing `;`, the next rule's would be reported as undefined.
+            tokens = [Token("atom", it.place, VOID) if it.kind == "name" else _token(it) for it in body]
+            for at, (kind, text, where) in enumerate(body):
+                if kind == "name":
                     with syntax.noting_problems():
-                        node = resolve(lexeme.text, lexeme.place)
-                tokens.append(Token("atom", lexeme.place, node) if lexeme.kind == "name" else _token(lexeme))
+                        tokens[at] = Token("atom", where, resolve(text, where))
             return parse_expression(tokens, place, may_be_empty=False)
 
         for name, (keyword, (_, _, place), body) in file.definitions.items():

@@ -1,6 +1,7 @@
 """A list kept in a file: one entry a line, as `words` or `words -> value`."""
 
 import json
+import re
 from pathlib import Path
 
 from fstslu.errors import InputError
@@ -14,7 +15,7 @@ def read_list_file(path: Path, named_at: str) -> list[ListItem]:
         raise InputError(named_at, f"there is no list file {path}")
     items = []
     for place, line in read_lines(path):
-        spoken, _, value = line.strip().replace("\t", "->").partition("->")
+        spoken, value, *_ = *re.split(r"\t\s*->|->|\t", line.strip(), maxsplit=1), ""
         if spoken and not spoken.startswith("#"):
             items.append(ListItem(spoken.strip(), place, _typed(value.strip()) if value.strip() else None))
     return items

@@ -1,0 +1,126 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import fstslu
+from fstslu.grammar.sounds import NearWords, sounds_of
+
+HOME = """
+list <device> = reading lamp | ceiling fan | heater;
+public <off> = turn off [the] <device> {device} | turn it off;
+public <set> = set it to 1..100 {level};
+public <lock> = lock the front door;
+public <pause> = play the next track;
+public <play> = play <ANY> {title};
+public <wait> = wait 1..60 {minutes} min;
+public <visit> = visit (Okafor {who}) "'s" house;
+"""
+LAMP = ("off", {"device": "reading lamp"})
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    path = tmp_path_factory.mktemp("home") / "home.gram"
+    path.write_text(HOME)
+    return fstslu.train(grammars=[path])
+
+
+@pytest.mark.parametrize("text", ["Turn off, reading lamp.", "turn uh off the reading um lamp"])
+def test_punctuation_and_hesitations_cost_nothing(home, meaning, text):
+    assert meaning(home, text) == LAMP
+    assert home.parse(text).confidence == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("text", "span"), [("wait 15min", (5, 7)), ("visit Okafor's house", (6, 12))])
+def test_a_concept_inside_a_token(home, text, span):
+    assert [(it.start, it.end) for it in home.parse(text).concepts] == [span]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("well turn off the reading lamp", LAMP),
+        ("turn off the the reading lamp", LAMP),
+        ("turn off the reeding lamp", LAMP),
+        ("turn of the reading lamp", LAMP),
+        ("turn off the sealing fan", ("off", {"device": "ceiling fan"})),
+        ("lock front door", ("lock", {})),
+        ("set it too five", ("set", {"level": 5})),
+    ],
+)
+def test_a_slip_is_forgiven_at_a_cost(home, meaning, text, expected):
+    assert meaning(home, text) == expected
+    assert 0.5 < home.parse(text).confidence < 0.99
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "do not set it to five",
+        "don't turn it off",
+        "never turn off the heater",
+        "turn it off in five minutes",
+        "turn off the heater 2",
+        "set it to five five",
+        "set it to minus five",
+        "set it to -5",
+        "set it to 500",
+        "turn it on",
+        "turn on the heater",
+        "unlock the front door",
+        "uh never mind",
+        "how tall is that mountain",
+        "uh",
+        "",
+    ],
+)
+def test_the_grammar_abstains(home, text):
+    parse = home.parse(text)
+    assert (parse.intent, parse.concepts, parse.out_of_scope) == (None, (), True)
+
+
+def test_a_slip_between_two_entries_is_no_match(model_of, meaning):
+    model = model_of("list <who> = marta | marla; public <call> = give a call to <who> {who};")
+    assert meaning(model, "give a call to marka") is None
+
+
+def test_a_template_beats_a_wildcard(home, meaning):
+    assert meaning(home, "play the next track") == ("pause", {})
+    assert meaning(home, "play the next trak") == ("pause", {})
+    assert meaning(home, "play The Next Big Thing") == ("play", {"title": "The Next Big Thing"})
+
+
+def test_the_grammar_picks_from_an_nbest_list(home, meaning):
+    words = fstslu.from_nbest([{"text": "burn all the weeding ramp"}, {"text": "turn off the reading lamp"}])
+    assert meaning(home, words) == LAMP
+
+
+def test_a_sausage_keeps_its_probabilities(home):
+    words = fstslu.from_sausage(
+        [[["set", 1]], [["it", 1]], [["", 0.5], ["uh", 0.5]], [["to", 1]], [["five", 0.7], ["ten", 0.3]]]
+    )
+    found = [(it.concepts[0].value, it.concepts[0].confidence) for it in home.nbest(words, 2)]
+    assert found == [(5, pytest.approx(0.7, abs=0.01)), (10, pytest.approx(0.3, abs=0.01))]
+
+
+def test_other_hypotheses_cannot_drop_a_negation(home, meaning):
+    words = fstslu.from_nbest([{"text": "don't turn it off"}, {"text": "turn it off"}])
+    assert meaning(home, words) is None
+
+
+def test_saved_pickled_and_shared_models_agree(home, tmp_path):
+    model = home.with_lists({"device": [{"text": "Mia's lamp", "value": [1], "context": {"a": "b"}}]})
+    texts = ["turn off mias lamp", "turn of mia's lamp", "set it to ten", "play it again", "turn off heater"]
+    expected = model.parse_batch(texts)
+    assert [parse.intent for parse in expected] == ["off", "off", "set", "play", None]
+    model.save(tmp_path / "model")
+    for copy in (fstslu.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(copy.parse, texts * 8)) == expected * 8
+
+
+def test_near_words_are_those_one_edit_away():
+    near = ["lam", "amp", "lump", "lapm", "clamp", "lamps", "lamp"]
+    words = NearWords([*near, "palm", "lumps", "la", "mapl"], "xx")
+    assert words.one_step_away("lamp", *sounds_of(["lamp"], "xx")) == sorted(near)
