@@ -12,8 +12,9 @@ from fstslu import readout
 from fstslu.corpus import Parse
 from fstslu.decoder import BEAMS, STAGES, Decoder
 from fstslu.errors import FstsluError, FstsluWarning, suggestion
+from fstslu.grammar.builtin.finder import local_time
 from fstslu.grammar.compiled import Grammar
-from fstslu.lattice import ConceptLattice, WordLattice, check_text
+from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.words import MAX_CHARACTERS
 from fstslu.storage import State, load_state, save_state
 from fstslu.systems.protocol import Setting
@@ -81,7 +82,7 @@ class Model:
         """Up to `n` distinct readings, best first."""
         if not isinstance(n, int) or not 1 <= n <= MAX_READINGS:
             raise FstsluError(f"the number of readings must be from 1 to {MAX_READINGS:,}, not {n!r}")
-        words, setting = _word_lattice(text), self._setting(now, context)
+        words, setting = WordLattice.of(text), self._setting(now, context)
         for beam in BEAMS:
             stages = self._decoder.stages(words, setting, beam, with_rivals=n > 1)
             found = list(islice(readout.parses(stages.decided, stages.evidence, self._values, setting, n), n))
@@ -99,7 +100,7 @@ class Model:
         context: Context | None = None,
     ) -> ConceptLattice:
         """The lattice whose shortest path is the parse, or an earlier one: see `stages`."""
-        words, setting = _word_lattice(text), self._setting(now, context)
+        words, setting = WordLattice.of(text), self._setting(now, context)
         if stage not in self.stages:
             raise FstsluError(f"unknown stage {stage!r}; this model's stages are {', '.join(self.stages)}")
         for beam in BEAMS[:-1]:
@@ -147,15 +148,12 @@ class Model:
         return build_grammar(Syntax(self.language), concepts=self.concepts)
 
     def _setting(self, now: datetime | None, context: Context | None) -> Setting:
-        if not isinstance(now, datetime | None):
-            raise FstsluError(f"now must be a datetime, not a {type(now).__name__}")
         if not isinstance(context, dict | Mapping | None):
             raise FstsluError(f"context must be a mapping, not a {type(context).__name__}")
-        # Equal instants in two time zones may fall on different days, and must not share a cached value.
-        return Setting(self._grammar, context or {}, now.replace(tzinfo=None) if now and now.tzinfo else now)
+        return Setting(self._grammar, context or {}, local_time(now))
 
     def _best(self, text: Input, setting: Setting) -> Parse:
-        words = _word_lattice(text)
+        words = WordLattice.of(text)
         stages = self._decoder.stages(words, setting, BEAMS[0])
         return next(readout.parses(stages.decided, stages.evidence, self._values, setting, 1))[0]
 
@@ -178,13 +176,6 @@ class Model:
 def grammar_model(grammar: Grammar) -> Model:
     """The model that parses by a grammar alone."""
     return Model(Decoder(None, [], []), grammar, Values(grammar.language, {}, {}))
-
-
-def _word_lattice(text: Input) -> WordLattice:
-    if isinstance(text, WordLattice):
-        return text
-    check_text(text)
-    return WordLattice.from_text(text)
 
 
 def _from_state(state: State) -> Model:

@@ -71,6 +71,11 @@ class WordLattice:
     text: str | None = None
 
     @classmethod
+    def of(cls, given: "str | WordLattice") -> "WordLattice":
+        """The lattice itself, or that of a text."""
+        return given if isinstance(given, WordLattice) else cls.from_text(given)
+
+    @classmethod
     def from_text(cls, text: str) -> "WordLattice":
         """The lattice with one path."""
         words = words_in(text)

@@ -9,8 +9,10 @@ from datetime import datetime
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from fstslu.errors import FstsluError
 from fstslu.grammar.builtin import language_folder
-from fstslu.grammar.builtin.meanings import LOOSE, Fields, meaning
+from fstslu.grammar.builtin.amounts import Fields
+from fstslu.grammar.builtin.meanings import LOOSE, meaning
 from fstslu.grammar.builtin.spelling import SpelledNumbers
 from fstslu.grammar.pieces import Heard, Piece, joined
 from fstslu.grammar.syntax import Class, Range, Syntax
@@ -19,10 +21,12 @@ from fstslu.grammar.transducer import Transducer
 # A longer run is read in windows that overlap by half, so a value of up to half as many words is found whole.
 _WINDOW = 64
 _MAX_RUNS = 400
+# Classes, since a mark that a grammar has as a word may be left out: `19 5` is not `19.5`.
+_MARKS = {".": "POINT", ",": "COMMA", ":": "COLON", "/": "SLASH", "-": "DASH"}
 
 
 class Value(NamedTuple):
-    """A value over `words[first:last]`. A `loose` one counts only where its kind is expected: `eight` as a time."""
+    """A value over `words[first:last]`. A `loose` one, like `eight` as a time, must be expected."""
 
     first: int
     last: int
@@ -36,6 +40,13 @@ def this_minute() -> datetime:
     return datetime.now().replace(second=0, microsecond=0)
 
 
+def local_time(now: datetime | None) -> datetime | None:
+    """A caller's `now` without its zone. Equal instants may fall on different days, and share no cache."""
+    if not isinstance(now, datetime | None):
+        raise FstsluError(f"now must be a datetime, not a {type(now).__name__}")
+    return now.replace(tzinfo=None) if now and now.tzinfo else now
+
+
 class _Layer:
     """One compiled built-in grammar, whose public rules are kinds and whose tags are fields."""
 
@@ -46,20 +57,20 @@ class _Layer:
 
         folder = language_folder(language)
         assert folder
-        self.syntax: Syntax = read_grammars([folder / file], language, categories=False)
+        self.syntax: Syntax = read_grammars([folder / file], language, _MARKS.values(), categories=False)
         self.transducer: Transducer = compile_templates(
             self.syntax, analyse(self.syntax), self.syntax.templates
         )
         self.words = frozenset(
             symbol for symbol in self.transducer.symbols if symbol == "$" or symbol[0] != "$"
-        )
+        ).union(_MARKS)
 
     def read(self, heard: Heard, classes: Sequence[Piece]) -> list[tuple[int, int, str, Fields]]:
         """Every (first, last, kind, fields). Of the readings of one stretch, the earlier line's comes first."""
         found = []
-        for path in sorted(
-            self.transducer.scan(heard, classes), key=lambda path: (path.weight, path.template)
-        ):
+        marks = [it for pieces in heard.leaving for it in pieces if it.symbol in _MARKS]
+        marks = [it._replace(symbol=Class("fst", _MARKS[it.symbol]).symbol) for it in marks]
+        for path in sorted(self.transducer.scan(heard, [*classes, *marks]), key=lambda path: path.template):
             fields = tuple((concept.name, concept.value) for concept in path.concepts)
             kind = self.syntax.templates[path.template].intent
             found.append((path.pieces[0].source, path.pieces[-1].target, kind, fields))
@@ -142,7 +153,11 @@ class ValueFinder:
     def _read_numbers(self, run: tuple[str, ...]) -> list[Value]:
         if not self.has_grammars:
             return [Value(first, last, "number", number) for first, last, number in self.spelled.read(run)]
-        return _resolved(self.number_layer.read(Heard.of_words(run), ()), None, self.language)
+        found = _resolved(self.number_layer.read(Heard.of_words(run), ()), None, self.language)
+        # The dash of `3-5` is no minus sign.
+        return [
+            it for it in found if not (it.first and run[it.first] in _MARKS and run[it.first - 1].isdecimal())
+        ]
 
     def _read_fields(self, run: tuple[str, ...]) -> tuple[list[Value], list[tuple[int, int, str, Fields]]]:
         numbers = self.values(run, None)
@@ -173,22 +188,32 @@ def _resolved(
 ) -> list[Value]:
     """For each stretch and kind, the first reading that means something, a strict one before a loose one."""
     found: dict[tuple[int, int, str], Value] = {}
+    impossible = set()
     for first, last, kind, fields in readings:
         known, loose = found.get((first, last, kind)), any(name == LOOSE for name, _ in fields)
         if (known is None or known.loose > loose) and (
             value := meaning(kind, fields, now, language)
         ) is not None:
             found[first, last, kind] = Value(first, last, kind, value, loose)
+        elif known is None and kind == "date" and not loose:
+            impossible.add((first, last))
+    # No part of `the thirty first of April` is a date.
+    for first, last in impossible:
+        if (first, last, "date") not in found:
+            found = {
+                key: it
+                for key, it in found.items()
+                if it.kind != "date" or it.first < first or it.last > last
+            }
     return list(found.values())
 
 
 def _classes(parts: list[Piece], kind: str, value: Any, ranges: Sequence[Range]) -> list[Piece]:
     """The piece of a value, and for a number one more for each range that holds it."""
     found = [joined(parts, Class("value", kind).symbol, value)]
-    source, target, _, *rest = found[0][:7]
     for numbers in ranges if kind == "number" else ():
         if (within := numbers.value_of(value, parts[-1].symbol.isdecimal())) is not None:
-            found.append(Piece(source, target, numbers.symbol, *rest, within))
+            found.append(Piece(found[0].source, found[0].target, numbers.symbol, *found[0][3:7], within))
     return found
 
 

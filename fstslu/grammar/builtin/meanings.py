@@ -3,15 +3,28 @@
 from datetime import datetime
 from typing import Any
 
-Fields = tuple[tuple[str, Any], ...]
+from fstslu.grammar.builtin import amounts, calendar
+from fstslu.grammar.builtin.amounts import Fields
+
 LOOSE = "loose"
+
+_TIMELESS = {
+    "number": amounts.number,
+    "ordinal": amounts.number,
+    "money": amounts.money,
+    "percentage": amounts.quantity,
+    "temperature": amounts.quantity,
+    "digits": amounts.digits,
+    "duration": calendar.duration,
+}
 
 
 def meaning(kind: str, fields: Fields, now: datetime | None, language: str) -> Any:
     """The value as JSON data, or None if the fields mean nothing. Only numbers and ordinals get no `now`."""
-    if kind != "number":
-        return None
-    total = 0
-    for name, value in fields:
-        total = total * value if name == "times" else total + int(value)
-    return total
+    try:
+        if kind in _TIMELESS:
+            return _TIMELESS[kind](fields)
+        assert now
+        return calendar.day(fields, now, language) if kind == "date" else calendar.time_of_day(fields, now)
+    except (ValueError, OverflowError):
+        return None  # The 30th of February, or a million years ago.
