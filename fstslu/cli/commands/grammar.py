@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fstslu.cli.commands import grammar_export, grammar_sample
 from fstslu.cli.json_output import print_json_lines
 from fstslu.cli.options import AsJson, Now, ShowErrors
 from fstslu.errors import InputError
@@ -96,6 +97,10 @@ def coverage(
         from fstslu.cli.terminal.grammars import show_coverage
 
         show_coverage(measured)
+
+
+app.command("sample")(grammar_sample.sample)
+app.command("export")(grammar_export.export)
 
 
 def _compiled(path: str, language: str | None, lists: str | None) -> "Grammar":
