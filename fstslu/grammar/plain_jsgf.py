@@ -38,9 +38,11 @@ from fstslu.grammar.whole_words import WholeWords
 from fstslu.text import words_of
 
 _MAX_SPELLED = 2_000
-_MAX_ANY_ORDER = 6
+_MAX_ANY_ORDER = 3
+# PocketSphinx copies a rule at each use, and a date has many uses for a number.
+_SMALL_COUNTS, _KINDS_WITH_SMALL_COUNTS = Range(0, 100), ("date", "time", "duration")
 # Pronouncing dictionaries keep apostrophes, where the tokeniser splits.
-_WORD = regex.compile(r"[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*|\d+|[\p{S}%&@#]")
+_WORD = regex.compile(r"[\p{L}\p{M}]+(?:'[\p{L}\p{M}]+)*'?|\d+|[\p{S}%&@#]")
 
 
 def plain_jsgf(syntax: Syntax, dictionary: Collection[str] | None = None) -> str:
@@ -99,6 +101,8 @@ class _File:
             return None  # Nobody says a sign such as %.
         if self._dictionary is None or word in self._dictionary:
             return word
+        if word.endswith("'"):
+            return self._word(word[:-1])
         head, apostrophe, rest = word.partition("'")
         if apostrophe and f"{head}'" in self._dictionary:
             return _series([f"{head}'", self._word(rest)])
@@ -110,7 +114,9 @@ class _File:
         if not self.finder.has_grammars:
             return self.lack(f"<{kind}>")
         return self.rule(
-            ("value", kind), kind, lambda: _Writer(kind_syntax(self.language, kind), self).templates(kind)
+            ("value", kind),
+            kind,
+            lambda: _Writer(kind_syntax(self.language, kind), self, kind).templates(kind),
         )
 
     def numbers(self, numbers: Range) -> str | None:
@@ -124,7 +130,7 @@ class _File:
             for part in range(numbers.parts)
         )
         spellings = (spelling for number in each for spelling in self._spellings(number))
-        return self.rule(numbers, numbers.symbol, lambda: _choice(map(self.words, spellings)))
+        return self.rule(numbers, numbers.symbol, lambda: _factored(map(self.words, spellings)))
 
     def _spellings(self, number: float) -> Iterable[str]:
         """Those that fstslu reads back, so that what the recogniser hears also parses."""
@@ -142,8 +148,9 @@ class _File:
 class _Writer:
     """Writes the rules of one syntax tree into the file."""
 
-    def __init__(self, syntax: Syntax, file: _File) -> None:
-        self._syntax, self._file, self._cycles = syntax, file, analyse(syntax)
+    def __init__(self, syntax: Syntax, file: _File, kind: str = "") -> None:
+        """`kind` is the built-in value that the tree defines, if it does."""
+        self._syntax, self._file, self._cycles, self._kind = syntax, file, analyse(syntax), kind
         self._whole_words = WholeWords(syntax, self._cycles)
 
     def intent(self, name: str) -> str | None:
@@ -168,20 +175,15 @@ class _Writer:
         if isinstance(node, Repeat):
             return (item := self._node(node.item, place)) and f"({item})+"
         if isinstance(node, AnyOrder):
-            if len(node.items) > _MAX_ANY_ORDER:
-                raise InputError(
-                    place, f"plain JSGF cannot hold more than {_MAX_ANY_ORDER} parts in any order"
-                )
-            return _choice(map(_series, permutations([self._node(item, place) for item in node.items])))
+            return _any_order([self._node(item, place) for item in node.items])
         return self._file.numbers(node) if isinstance(node, Range) else self._class(node)
 
     def _series(self, node: Series, place: str) -> str | None:
-        parts = []
-        for item in self._whole_words.items(node, place):
-            parts.append(self._node(item, place))
-        return _series(parts)
+        return _series([self._node(item, place) for item in self._whole_words.items(node, place)])
 
     def _class(self, node: Class) -> str | None:
+        if node == Class("value", "number") and self._kind in _KINDS_WITH_SMALL_COUNTS:
+            return self._file.numbers(_SMALL_COUNTS)
         if node.kind == "value":
             return self._file.value(node.name)
         if node.kind == "list":
@@ -189,9 +191,9 @@ class _Writer:
                 return self._file.lack(f"the run-time list {node.name!r}")
             forms = (text for item in items for text, _ in forms_of(item, self._syntax))
             return self._file.rule(node, node.name, lambda: _choice(map(self._file.words, forms)))
-        if node.kind == "fst":
+        if node.kind == "fst" and not self._kind:
             return self._file.lack(f"the class {node.name!r}")
-        # What is left, `<DIGITS>`, is written and never spoken.
+        # What is left, `<DIGITS>` and the marks inside numbers, is written and never spoken.
         return self._file.lack("a wildcard") if node == ANY_WORD else None
 
     def _rule(self, key: str) -> str | None:
@@ -240,6 +242,26 @@ def _choice(options: Iterable[str | None], weights: tuple[float, ...] = ()) -> s
     if "" in distinct:
         return f"[{' | '.join(said)}]" if said else ""
     return f"({' | '.join(said)})" if len(said) > 1 else next(iter(said), None)
+
+
+def _any_order(parts: list[str | None]) -> str | None:
+    """Every order of a few parts. More would outgrow a recogniser, so they become a looser loop."""
+    if len(parts) <= _MAX_ANY_ORDER or None in parts:
+        return None if None in parts else _choice(map(_series, permutations(parts)))
+    return (any_one := _choice(parts)) and f"({any_one})+"
+
+
+def _factored(phrases: Iterable[str | None]) -> str | None:
+    """A choice of plain phrases, with each shared first word and each shared ending written once."""
+    endings: dict[str, list[str]] = {}
+    for phrase in phrases:
+        if phrase is not None:
+            first, _, rest = phrase.partition(" ")
+            endings.setdefault(first, []).append(rest)
+    firsts: dict[str | None, list[str]] = {}
+    for first, rests in endings.items():
+        firsts.setdefault(_factored(rests) if first else "", []).append(first)
+    return _choice(_series([_choice(words), ending]) for ending, words in firsts.items())
 
 
 def _unknown_words(words: list[str]) -> str:

@@ -48,6 +48,12 @@ def test_the_fst_has_symbols_and_transduces(export):
         ("public <a> = take <number>;", ["take five"], ["take"]),
         ("list <c> = New York | Oslo; public <a> = to <c>;", ["to new york", "to oslo"], ["to new"]),
         ("public <a> = (red && big) car;", ["red big car", "big red car"], ["red car"]),
+        ("public <a> = (a && b && c && [d]) car;", ["c a b car", "d c b a car"], ["a b c"]),
+        (
+            "public <a> = 1..1999;",
+            ["one", "one thousand nine hundred five"],
+            ["two thousand", "one thousand ten one"],
+        ),
         ("public <a> = go very+ far*;", ["go very", "go very very far far"], ["go", "go far"]),
         ("<r> = tea | tea and <r>; public <a> = <r> now;", ["tea now", "tea and tea now"], ["tea and now"]),
         ("<r> = tea | <r> too; public <a> = <r> now;", ["tea now", "tea too too now"], ["too now"]),

@@ -22,6 +22,8 @@ class Sayings:
 
     def __init__(self, language: str, random: Random, now: datetime) -> None:
         self._finder, self._random, self._now = value_finder(language), random, now
+        # Inside one value, the numbers are all in words or all in digits.
+        self._in_words: bool | None = None
         self._pools: dict[str, list[str]] = {}
         self._sources: dict[str, tuple[Generator, list[Node]]] = {}
 
@@ -38,15 +40,20 @@ class Sayings:
         pool = self._pools.setdefault(node.name, [])
         if len(pool) >= _POOL:
             return self._random.choice(pool)
+        outer, self._in_words = self._in_words, self._prefers_words()
         pool.append(self._value(node.name))
+        self._in_words = outer
         return pool[-1]
 
     def _in_range(self, numbers: Range) -> str:
         steps = self._random.randint(0, int((numbers.high - numbers.low) / numbers.step + 1e-6))
         fraction = self._random.randrange(numbers.parts) / numbers.parts
         number = tidy_number(round(numbers.low + steps * numbers.step + fraction, 9))
-        in_words = numbers.words and (not numbers.digits or self._random.random() < 0.5)
+        in_words = numbers.words and (not numbers.digits or self._prefers_words())
         return next(iter(self._finder.spelled.spellings(number) if in_words else ()), str(number))
+
+    def _prefers_words(self) -> bool:
+        return self._random.random() < 0.5 if self._in_words is None else self._in_words
 
     def _value(self, kind: str) -> str:
         generator, bodies = self._source(kind)
