@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fstslu.errors import FstsluError
 from fstslu.grammar.pieces import Heard, Piece, joined
-from fstslu.grammar.sounds import NearWords
+from fstslu.grammar.sounds import NearWords, SortedKeys
 from fstslu.grammar.syntax import Class
 from fstslu.storage import State
 from fstslu.text import match_key, words_of
@@ -35,8 +35,7 @@ class Lexicon:
         for entry in entries:
             self.entries.setdefault(match_key(entry.words.split()), []).append(entry)
         self.entries.pop("", None)
-        # The last key is above all others, so that a search never runs off the end.
-        self.keys = [*sorted(self.entries), "\U0010ffff"]
+        self.index = SortedKeys(self.entries)
         self._near_words: NearWords | None = None
 
     def near_words(self, language: str) -> NearWords:
@@ -52,7 +51,9 @@ class Lists:
 
     def __init__(self, layers: list[tuple[Lexicon, frozenset[str]]]) -> None:
         self.layers = layers
-        self._live = [(it.keys, it.entries, names) for it, names in layers if it.entries]
+        self._live = [
+            (it.index.keys, it.index.letters_after, it.entries, names) for it, names in layers if it.entries
+        ]
 
     @classmethod
     def of(cls, names: Iterable[str], entries: Iterable[Entry]) -> "Lists":
@@ -78,7 +79,8 @@ class Lists:
     def pieces(self, heard: Heard, edits: int = 0) -> list[Piece]:
         """A class piece for each entry over each path that spells it with at most this many edits."""
         found, leaving = [], heard.leaving
-        for keys, entries, names in self._live:
+        unedited = [[it for it in pieces if not it.edits] for pieces in leaving] if edits else leaving
+        for keys, letters_after, entries, names in self._live:
             waiting: list[tuple[str, tuple[Piece, ...], int]] = []
             for pieces in leaving:
                 for piece in pieces:
@@ -91,10 +93,13 @@ class Lists:
                 for name, _, value, context in entries.get(key, ()) if path[-1].symbol else ():
                     if name in names:
                         found.append(joined(path, name and Class("list", name).symbol, value, context))
-                for piece in leaving[path[-1].target]:
-                    longer = match_key((key, piece.symbol))
-                    if used + piece.edits <= edits and keys[bisect_left(keys, longer)].startswith(longer):
-                        waiting.append((longer, (*path, piece), used + piece.edits))
+                letters = letters_after(key)
+                for piece in (leaving if used < edits else unedited)[path[-1].target] if letters else ():
+                    # The first letter rules out most pieces. A key has a space only between two numbers.
+                    if (piece.symbol[:1] in letters or " " in letters) and used + piece.edits <= edits:
+                        longer = match_key((key, piece.symbol))
+                        if keys[bisect_left(keys, longer)].startswith(longer):
+                            waiting.append((longer, (*path, piece), used + piece.edits))
         return found
 
     def state(self) -> State:

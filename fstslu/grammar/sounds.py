@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from fstslu.grammar.builtin import base_language
 
@@ -18,6 +19,7 @@ _RESPELLINGS = {
         (?<=\w\w)[sx]\b> z>s e?au>o (?:[ae]in|in|un)(?![aeioun])>I [ae][nm](?![aeiounm])>A [ae]i>e
         (?<=\w\w)(?:er|et)\b>e (?<=\w\w)[td]\b> (?<=\w\w)e+\b>""",
 }
+_HIGHEST = "\U0010ffff"
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _DOUBLED = re.compile(r"(\w)\1+")
 _VOWELS = re.compile("[aeiouIAR]+")
@@ -26,10 +28,15 @@ _VOWELS = re.compile("[aeiouIAR]+")
 def sounds_of(words: Iterable[str], language: str) -> list[str]:
     """A key for each word, which words that sound the same share. All go through each rule at once."""
     text = _ACCENTS.sub("", unicodedata.normalize("NFD", "\n".join(words)))
-    for rule in _RESPELLINGS.get(base_language(language), "").split():
-        pattern, _, sound = rule.rpartition(">")
-        text = re.sub(pattern, sound, text)
+    for pattern, sound in _respellings(base_language(language)):
+        text = pattern.sub(sound, text)
     return _DOUBLED.sub(r"\1", text).split("\n")
+
+
+@cache
+def _respellings(language: str) -> list[tuple[re.Pattern[str], str]]:
+    rules = (rule.rpartition(">") for rule in _RESPELLINGS.get(language, "").split())
+    return [(re.compile(pattern), sound) for pattern, _, sound in rules]
 
 
 def skeleton(sound: str) -> str:
@@ -37,13 +44,33 @@ def skeleton(sound: str) -> str:
     return _VOWELS.sub("a", sound)
 
 
-@lru_cache(maxsize=1 << 11)
-def _neighbours(key: str, letters: str) -> frozenset[str]:
-    """The keys that are one deletion, swap, change or insertion away."""
-    cuts = [(key[:at], key[at:]) for at in range(len(key) + 1)]
-    swapped = [head + tail[1::-1] + tail[2:] for head, tail in cuts]
-    changed = [head + letter + rest for head, tail in cuts for rest in (tail, tail[1:]) for letter in letters]
-    return frozenset([head + tail[1:] for head, tail in cuts] + swapped + changed)
+class SortedKeys:
+    """Strings in order, searched as if they were a trie."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        # The last key is above all others, so that a search never runs off the end.
+        self.keys = [*sorted(keys), _HIGHEST]
+        self.letters_after = lru_cache(maxsize=1 << 13)(partial(_letters_after, self.keys))
+
+    def neighbours(self, key: str) -> set[str]:
+        """Strings one deletion, swap, change or insertion away. Those that are keys are all among them."""
+        found = set()
+        for at in range(len(key) + 1):
+            head, tail = key[:at], key[at:]
+            letters = self.letters_after(head)
+            found |= {head + tail[1:], head + tail[1::-1] + tail[2:]}
+            found.update([head + letter + rest for rest in (tail, tail[1:]) for letter in letters])
+            if tail[:1] not in letters:
+                break
+        return found
+
+
+def _letters_after(keys: list[str], prefix: str) -> str:
+    letters, at = "", bisect_right(keys, prefix)
+    while at < len(keys) - 1 and keys[at].startswith(prefix):
+        letters += keys[at][len(prefix)]
+        at = bisect_left(keys, prefix + letters[-1] + _HIGHEST, at + 1)
+    return letters
 
 
 class NearWords:
@@ -58,10 +85,9 @@ class NearWords:
         for word, sound, bones in zip(ordered, sounds, skeleton("\n".join(sounds)).split("\n"), strict=False):
             self._by_sound.setdefault(sound, []).append(word)
             self._by_skeleton.setdefault(bones, []).append(word)
-        letters = set("".join(word for word in (*ordered, *sounds) if len(word) > 2)) | set(
-            "abcdefghijklmnopqrstuvwxyz"
+        self._spellings, self._sounds, self._skeletons = map(
+            SortedKeys, (ordered, self._by_sound, self._by_skeleton)
         )
-        self._letters = "".join(sorted(letters)[:80])
 
     def same_sound(self, sound: str) -> list[str]:
         """The words that sound the same."""
@@ -73,14 +99,13 @@ class NearWords:
 
     def one_consonant_away(self, sound: str) -> list[str]:
         """The words that start alike, and differ in their vowels and in one consonant."""
-        near = _neighbours(skeleton(sound), self._letters) & self._by_skeleton.keys()
-        return sorted(
-            word for bones in near if bones[0] == skeleton(sound)[0] for word in self._by_skeleton[bones]
-        )
+        bones = skeleton(sound)
+        near = self._skeletons.neighbours(bones) & self._by_skeleton.keys()
+        return sorted(word for other in near if other[:1] == bones[0] for word in self._by_skeleton[other])
 
     def one_step_away(self, word: str, sound: str) -> list[str]:
         """The words that differ by one letter or one sound."""
-        sounds = _neighbours(sound, self._letters) & self._by_sound.keys()
+        sounds = self._sounds.neighbours(sound) & self._by_sound.keys()
         return sorted(
-            (_neighbours(word, self._letters) & self.words).union(*map(self._by_sound.__getitem__, sounds))
+            (self._spellings.neighbours(word) & self.words).union(*map(self._by_sound.__getitem__, sounds))
         )

@@ -77,7 +77,8 @@ def test_damaged_grammars(write, model_of, name, capfd):
     for seed in range(300):
         text = damaged(SEEDS[name], random.Random(seed))
         try:
-            model = model_of(text, name)
+            # A language without built-in categories loads faster.
+            model = model_of(text, name, language="de")
         except fstslu.FstsluError as error:
             assert str(error), text
             continue

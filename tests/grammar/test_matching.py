@@ -1,10 +1,11 @@
 import pickle
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import fstslu
-from fstslu.grammar.sounds import NearWords, sounds_of
+from fstslu.grammar.sounds import SortedKeys
 
 HOME = """
 list <device> = reading lamp | ceiling fan | heater;
@@ -80,6 +81,13 @@ def test_the_grammar_abstains(home, text):
     assert (parse.intent, parse.concepts, parse.out_of_scope) == (None, (), True)
 
 
+def test_french_slips_and_negations(model_of, meaning):
+    model = model_of("public <fermer> = ferme les volets du salon | ferme le portail;", language="fr")
+    assert meaning(model, "euh bon fermez les volets du salon") == ("fermer", {})
+    assert meaning(model, "ferme pas le portail") is None
+    assert meaning(model, "ferme deux volets du salon") is None
+
+
 def test_a_slip_between_two_entries_is_no_match(model_of, meaning):
     model = model_of("list <who> = marta | marla; public <call> = give a call to <who> {who};")
     assert meaning(model, "give a call to marka") is None
@@ -120,7 +128,17 @@ def test_saved_pickled_and_shared_models_agree(home, tmp_path):
             assert list(pool.map(copy.parse, texts * 8)) == expected * 8
 
 
-def test_near_words_are_those_one_edit_away():
-    near = ["lam", "amp", "lump", "lapm", "clamp", "lamps", "lamp"]
-    words = NearWords([*near, "palm", "lumps", "la", "mapl"], "xx")
-    assert words.one_step_away("lamp", *sounds_of(["lamp"], "xx")) == sorted(near)
+def is_one_edit(first, second):
+    while first and second and first[0] == second[0]:
+        first, second = first[1:], second[1:]
+    swapped = first[1::-1] + first[2:]
+    return first[1:] in (second, second[1:]) or second[1:] == first or swapped == second
+
+
+def test_neighbours_hold_every_key_one_edit_away():
+    draw = random.Random(0)
+    words = ["".join(draw.choices("abé灯", k=draw.randint(1, 5))) for _ in range(300)]
+    keys = set(words[:200])
+    index = SortedKeys(keys)
+    for word in words:
+        assert index.neighbours(word) & keys - {word} == {it for it in keys - {word} if is_one_edit(word, it)}

@@ -9,10 +9,10 @@ size = (small | big:large){size}
 brew [a] <size> ($drink){drink}
 \[now] boil (1..9){cups} cups (:kettle){tool}
 
-[Pour]
+[Pour]  ; another
 pour <Brew.size> (one:1 | two:2){count!int}
 pour (it all){amount:everything}
-pour for $guest
+pour for $guest # and a third
 """
 
 

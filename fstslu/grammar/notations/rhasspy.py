@@ -27,6 +27,7 @@ from fstslu.grammar.syntax import (
 
 _HEADER = re.compile(r"\[\s*([^\[\]|()]+?)\s*\]")
 _RULE = re.compile(r"([\w.-]+)\s*=")
+_COMMENT = re.compile(r"\s[#;]\s")
 _WORD = r"[^\s()\[\]{}<>|:!]"
 _LEXEME = re.compile(
     rf"""\s+ | (?P<mark>[()\[\]|]) | <(?P<rule>[^<>]*)> | \{{(?P<tag>[^{{}}]*)\}} | \$(?P<slot>{_WORD}+)
@@ -64,7 +65,7 @@ class RhasspyReader:
     def add(self, path: Path) -> None:
         """Take a file."""
         intent = ""
-        for place, line in _logical_lines(path):
+        for place, line in _logical_lines(path, inline_comments=True):
             text, indent = line.strip(), len(line) - len(line.lstrip())
             if header := _HEADER.fullmatch(text):
                 intent = header[1]
@@ -169,12 +170,14 @@ class RhasspyReader:
         return Class("list", name)
 
 
-def _logical_lines(path: Path) -> Iterator[tuple[str, str]]:
+def _logical_lines(path: Path, inline_comments: bool = False) -> Iterator[tuple[str, str]]:
     """The lines that are not blank or comments. An indented line goes on with one that is unfinished."""
     held: tuple[str, str] | None = None
     for place, line in read_lines(path):
         if not line.strip() or line.lstrip()[0] in "#;":
             continue
+        if inline_comments:
+            line = _COMMENT.split(line)[0]
         if held and line[0].isspace():
             before = held[1].rstrip()
             if before[-1] in "|=" or line.lstrip()[0] == "|" or before.count("(") > before.count(")"):
