@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - joblib>=1.4
   - numba>=0.60
   - numpy>=1.26
   - platformdirs>=4

@@ -1,4 +1,4 @@
-"""The built-in travel model: trained from the shipped corpus and grammar on first use, then read from the cache."""
+"""The built-in travel model: trained from the shipped corpus and grammar on first use, and cached."""
 
 import hashlib
 import sys

@@ -69,7 +69,7 @@ class Decoder:
         return self.systems[0].lattice(words, setting, beam)
 
     def _ruling(self, words: WordLattice, setting: Setting) -> ConceptLattice | None:
-        """The grammar's lattice, if it matches the likeliest words exactly or has an intent that only it knows."""
+        """The grammar's lattice, if it matches the likeliest words exactly, or with an intent of its own."""
         if not (setting.grammar and setting.grammar.templates):
             return None
         lattice, best = grammar_lattice(words, setting, MAX_EDITS if self.grammar_intents else 0)

@@ -21,7 +21,9 @@ from fstslu.systems.protocol import Progress, Setting
 from fstslu.values import Values
 
 MAX_CONCEPTS = 2_000
-_SAMPLES_AN_INTENT = 40
+_SAMPLES_AN_INTENT, _MAX_SAMPLES = 40, 2_000
+# With this many lines a system learns the look of a date by itself, and parses faster without the hint.
+_ENOUGH_TO_LEARN_VALUES = 5_000
 # For lines that do not say when they were spoken. A fixed day makes training repeatable.
 _SOME_DAY = datetime(2024, 1, 15, 9)
 
@@ -41,7 +43,7 @@ def train(
     """Train a model on labelled utterances, grammars or both. The same data and seed give the same model.
 
     `language` is by default the one that the grammars name, or else English. `classes` maps names that
-    the grammars may use to `pynini.Fst`s. `progress` is called with a step's name, the work done and the total.
+    the grammars may use to `pynini.Fst`s. `progress` gets a step's name, the work done and the total.
     """
     trainer = None if system == "grammar" else system_class(system) if corpus or system != "default" else None
     if strategy not in (None, *STRATEGIES):
@@ -84,10 +86,11 @@ def _train(
     if grammar and grammar.templates:
         from fstslu.grammar.sampling import sample
 
-        count = _SAMPLES_AN_INTENT * len(grammar.intents) * (1 if lines else 10)
+        count = min(_SAMPLES_AN_INTENT * len(grammar.intents), _MAX_SAMPLES) * (1 if lines else 10)
         lines += sample(syntax, grammar, count, seed, _SOME_DAY)
     progress("intents", 0, 1)
-    basis, examples = Basis.train(lines, settings_of(lines, grammar), language, seed)
+    finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
+    basis, examples = Basis.train(lines, settings_of(lines, grammar), language, finds_values, seed)
     progress("intents", 1, 1)
     grammar_intents = [intent for intent in (grammar.intents if grammar else ()) if intent not in taught]
     return Model(

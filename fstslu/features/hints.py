@@ -19,7 +19,7 @@ FIRST_CONCEPT_CLASS = 2 * len(VALUE_KINDS)
 
 
 class Hinter(NamedTuple):
-    """`concepts` numbers the trained concepts. Built-in values cost time, so they are found only if wanted."""
+    """`concepts` numbers the trained concepts. Built-in values cost time, and are found only if wanted."""
 
     language: str
     concepts: dict[str, int]
@@ -31,7 +31,7 @@ class Hinter(NamedTuple):
         return FIRST_CONCEPT_CLASS + len(self.concepts)
 
     def hints(self, words: WordLattice, grammar: Grammar | None, now: datetime) -> list[Hint]:
-        """The hints of a lattice that has one path. Of nested stretches of a class, only the longest counts."""
+        """The hints of a lattice that has one path. Of nested stretches of a class, the longest counts."""
         found = set(self._values([word.word for word in words.words], now) if self.finds_values else ())
         for name, path in grammar.concept_phrases(words, now) if grammar else ():
             if name in self.concepts:
@@ -62,7 +62,7 @@ def word_categories(language: str) -> dict[str, str]:
         value_finder(language),
     )
     small = function_words(language)
-    categories = {}
+    categories: dict[str, str] = {}
     for word in sorted(finder.number_layer.words):
         for value in finder.values([word], None):
             if not value.loose:

@@ -1,9 +1,9 @@
 """A grammar ready to match: its transducers, its lists and its classes."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from fstslu.grammar.builtin import VALUE_KINDS, function_words
@@ -58,7 +58,8 @@ class Grammar:
         """The same transducers with these lists replaced."""
         changed = copy.copy(self)
         changed.lists = self.lists.replaced(lists)
-        changed.__dict__.pop("slips", None)
+        for cached in ("slips", "value_of"):
+            changed.__dict__.pop(cached, None)
         return changed
 
     @cached_property
@@ -88,8 +89,13 @@ class Grammar:
         for path in self.phrases.scan(heard, self.classes_in(heard, words, now)):
             yield self._concept_names[path.template], path
 
-    def value_of(self, name: str, words: WordLattice, now: datetime) -> Any:
-        """The value that the concept's rules give to all these words, or None if they give none."""
+    @cached_property
+    def value_of(self) -> Callable[[str, str, datetime], Any]:
+        """From a concept's name, its text and the time to the value that its rules give, or None."""
+        return lru_cache(maxsize=1 << 12)(self._value_of)
+
+    def _value_of(self, name: str, text: str, now: datetime) -> Any:
+        words = WordLattice.from_text(text)
         heard = self.hear(words)
         for path in self.phrases.match(heard, self.classes_in(heard, words, now)):
             if self._concept_names[path.template] == name and path.concepts and not path.concepts[-1].as_said:

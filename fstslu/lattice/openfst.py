@@ -83,7 +83,7 @@ def symbol_table(name: str, symbols: Iterable[str]) -> "pynini.SymbolTable":
 
 
 def fst_state(fst: "pynini.Fst") -> State:
-    """A static FST as a model file holds it. OpenFst's own reader trusts its input, so it never gets a file's."""
+    """A static FST as a model file holds it. OpenFst's reader trusts its input, so it never gets a file's."""
     links, costs, finals, start = from_fst(fst)
     ends = np.flatnonzero(finals < np.inf).astype(np.int32)
     weights = {"costs": costs.astype(np.float32), "finals": finals[ends].astype(np.float32)}

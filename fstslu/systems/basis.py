@@ -30,12 +30,17 @@ class Basis:
 
     @classmethod
     def train(
-        cls, corpus: Sequence[Parse], settings: Sequence[Setting], language: str, seed: int
+        cls,
+        corpus: Sequence[Parse],
+        settings: Sequence[Setting],
+        language: str,
+        finds_values: bool,
+        seed: int,
     ) -> tuple["Basis", Examples]:
         """The basis of a corpus, each line of which has its setting, and the corpus in its terms."""
         texts = [line.text for line in corpus]
         vocabulary, labels = Vocabulary.of(texts, word_categories(language)), Labels.of(corpus)
-        hinter = Hinter(language, labels.concept_numbers, finds_values=bool(settings[0].grammar))
+        hinter = Hinter(language, labels.concept_numbers, finds_values)
         records = b"".join(
             _encode(vocabulary, hinter, [text], it) for text, it in zip(texts, settings, strict=True)
         )

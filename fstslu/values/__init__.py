@@ -10,7 +10,6 @@ from typing import Any
 from fstslu.corpus import Parse
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.compiled import Grammar
-from fstslu.lattice import WordLattice
 from fstslu.storage import State
 from fstslu.systems.protocol import Setting
 from fstslu.text import match_key, words_of
@@ -18,7 +17,7 @@ from fstslu.values.kinds import ConceptType, typed_value
 
 
 class Values:
-    """The grammar's rule comes first, then a value that the corpus gave to the words, then the concept's type.
+    """The grammar's rule comes first, then the corpus's value for the words, then the concept's type.
 
     `known` maps a concept's name and the match key of its words to a value, as JSON.
     """
@@ -30,6 +29,8 @@ class Values:
         self.names = frozenset([*known, *types])
         """The concepts whose value may not be their text, a grammar's aside."""
         self._timeless = {name: _is_timeless(types.get(name)) for name in self.names}
+        if types:
+            value_finder(language).prepare()
         self._look_up = lru_cache(maxsize=1 << 14)(self._find)
 
     @classmethod
@@ -49,7 +50,7 @@ class Values:
         """The value of a concept's words, or else its text."""
         grammar = setting.grammar
         if grammar and name in grammar.concepts:
-            value = grammar.value_of(name, WordLattice.from_text(text), setting.now)
+            value = grammar.value_of(name, text, setting.now)
             if value is not None:
                 return copy.deepcopy(value)
         timeless = self._timeless.get(name)

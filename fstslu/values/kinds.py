@@ -25,17 +25,18 @@ def typed_value(
 ) -> Value | None:
     """The longest value of one of the kinds, unless the words around it could change what it means."""
     kinds = concept_type.kinds
-    found = finder.values(words, None if _NUMBER_KINDS.issuperset(kinds) else now)
+    when = None if _NUMBER_KINDS.issuperset(kinds) else now
+    if whole := finder.whole(words, kinds, when):
+        return whole
+    small = function_words(finder.language)
+    found = finder.values(words, when)
     fitting = [value for value in found if value.kind in kinds]
     if not fitting:
         return None
     best = min(fitting, key=lambda value: (value.first - value.last, kinds.index(value.kind)))
     others = [*words[: best.first], *words[best.last :]]
-    if not others:
-        return best
     if any(not it.loose and (it.last <= best.first or it.first >= best.last) for it in found):
         return None
-    small = function_words(finder.language)
     # `the day after Friday` is not Friday, whatever else the concept may hold.
     if concept_type.has_other_words and best.kind not in ("date", "time"):
         return best if small.negations.isdisjoint(others) else None

@@ -14,7 +14,7 @@ from fstslu.values.kinds import ConceptType, typed_value
 
 _SHAPES = {"date": re.compile(r"\d{4}-\d\d-\d\d"), "time": re.compile(r"\d\d?:\d\d")}
 _KINDS = ("number", "date", "time", "duration", "money", "percentage", "temperature", "ordinal", "digits")
-_SAMPLE = 150
+_SAMPLE = 60
 # Any day would do. A fixed one makes training repeatable.
 _NOW = datetime(2024, 1, 15, 9)
 _TYPED_SHARE = 0.6
@@ -64,8 +64,11 @@ def learn_types(corpus: Iterable[Parse], language: str) -> dict[str, ConceptType
     return types
 
 
-def _read(words: list[str], kind: str, has_other_words: bool, finder: ValueFinder) -> Value | None:
-    return typed_value(words, ConceptType([kind], has_other_words), finder, _NOW)
+def _read(words: list[str], has_other_words: bool, finder: ValueFinder) -> dict[str, Value]:
+    """The words' value in each kind that has one."""
+    kinds = {value.kind for value in finder.values(words, _NOW)}
+    types = [ConceptType([kind], has_other_words) for kind in _KINDS if kind in kinds]
+    return {it.kind: it for concept_type in types if (it := typed_value(words, concept_type, finder, _NOW))}
 
 
 def _agreeing(valued: Sequence[tuple[list[str], Any]], finder: ValueFinder) -> ConceptType:
@@ -73,8 +76,9 @@ def _agreeing(valued: Sequence[tuple[list[str], Any]], finder: ValueFinder) -> C
     right: Counter[str] = Counter()
     tried: Counter[str] = Counter()
     for words, given in valued:
-        for kind in _KINDS if any(map(finder.may_be_in_value, words)) else ():
-            if found := _read(words, kind, True, finder):
+        for kind, found in _read(words, True, finder).items():
+            # Any number would pass for a percentage.
+            if kind in _SHAPES or not found.loose:
                 tried[kind] += 1
                 right[kind] += (
                     bool(_SHAPES[kind].fullmatch(str(given))) if kind in _SHAPES else found.value == given
@@ -89,8 +93,7 @@ def _covering(sample: Sequence[tuple[list[str], Any]], finder: ValueFinder) -> C
     if len(candidates) < _TYPED_SHARE * len(sample):
         return ConceptType([], False)
     left = [
-        {kind: found.loose for kind in _KINDS if (found := _read(words, kind, False, finder))}
-        for words in candidates
+        {kind: found.loose for kind, found in _read(words, False, finder).items()} for words in candidates
     ]
     kinds: list[str] = []
     while True:

@@ -46,7 +46,7 @@ def test_the_output_is_checked_before_anything_is_read(run, output, cause):
 
 def test_a_corpus_is_never_overwritten(run, corpora):
     before = Path(corpora[0]).read_bytes()
-    assert run("train", *corpora, "-o", f"./{corpora[0]}").error.endswith("would overwrite this corpus")
+    assert run("train", *corpora, "-o", f"./{corpora[0]}").error.endswith("would overwrite this input")
     assert Path(corpora[0]).read_bytes() == before
 
 

@@ -12,6 +12,7 @@ from fstslu.systems.basis import Basis
 from fstslu.systems.crf import Crf
 from fstslu.systems.crf.trainer import Learner, Recipe, learn
 from fstslu.systems.crf.weights import Weights
+from fstslu.systems.protocol import PLAIN
 
 CORPUS = [line("go [new york](city) [now](time)", "go"), line("stay [here](place) now", "stay")]
 
@@ -20,7 +21,7 @@ class Tiny:
     """Random weights, and the model's definition written out path by path."""
 
     def __init__(self):
-        self.basis, self.examples = Basis.train(CORPUS, 0)
+        self.basis, self.examples = Basis.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
         self.learner = Learner.blank(self.basis.index.token_feature_count, self.basis.labels)
         learner, random = self.learner, np.random.default_rng(0)
         learner.rows[:-1], learner.rows[-1] = np.arange(1, len(learner.rows)), len(learner.rows) - 1
@@ -68,7 +69,7 @@ def tags_of(reading, labels):
 
 def test_the_lattice_holds_every_reading_with_its_probability():
     tiny = Tiny()
-    lattice = tiny.system().lattice(WordLattice.from_text(CORPUS[0].text), 60.0)
+    lattice = tiny.system().lattice(WordLattice.from_text(CORPUS[0].text), PLAIN, 60.0)
     intents = {mark.name: mass for mark, mass in lattice.intent_posteriors().items()}
     expected = {
         (intent, path): intents[intent] * share

@@ -10,7 +10,7 @@ _MAX_DIGITS = 30
 
 def exact(number: float | str) -> Fraction:
     """The number as it is written, so that 0.1 and 0.2 make 0.3."""
-    return Fraction(str(number))
+    return Fraction(number if isinstance(number, int) else str(number))
 
 
 def plain(number: Fraction) -> float:

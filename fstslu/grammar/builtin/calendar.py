@@ -4,6 +4,7 @@ from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from fstslu.grammar.builtin.amounts import Fields, exact, plain
@@ -103,16 +104,20 @@ def _candidates(given: dict[str, Any], today: date) -> Iterator[date]:
         year, month = (given["year"], given["month"]) if "year" in given else _month(today, given["months"])
         yield date(year, month, number)
         return
-    months = (_month(today, later) for later in range(-48, 97))
-    days = [
-        date(*it, number)
-        for it in months
-        if given.get("month", it[1]) == it[1] and number <= monthrange(*it)[1]
-    ]
-    coming, past = [it for it in days if it >= today], [it for it in days if it < today]
+    step, start = (12, given["month"] - today.month) if "month" in given else (1, 0)
+
+    def days(direction: int) -> Iterator[date]:
+        # Leap years can be eight years apart.
+        for later in range(start, start + direction * 100, direction * step):
+            year, month = _month(today, later)
+            if number <= monthrange(year, month)[1] and (date(year, month, number) >= today) == (
+                direction > 0
+            ):
+                yield date(year, month, number)
+
     if not given.get("back"):
-        yield from coming[: 1 if "month" in given else 15]
-    yield from past[-1:]
+        yield from islice(days(1), 1 if "month" in given else None)
+    yield from islice(days(-1), 1)
 
 
 def _weekday(given: dict[str, Any], today: date) -> date:

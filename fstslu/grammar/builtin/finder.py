@@ -24,6 +24,9 @@ _MAX_RUNS = 400
 # Classes, since a mark that a grammar has as a word may be left out: `19 5` is not `19.5`.
 _MARKS = {".": "POINT", ",": "COMMA", ":": "COLON", "/": "SLASH", "-": "DASH"}
 
+_Reading = tuple[int, int, str, Fields]
+"""First word, last word, kind and fields."""
+
 
 class Value(NamedTuple):
     """A value over `words[first:last]`. A `loose` one, like `eight` as a time, must be expected."""
@@ -65,12 +68,12 @@ class _Layer:
             symbol for symbol in self.transducer.symbols if symbol == "$" or symbol[0] != "$"
         ).union(_MARKS)
 
-    def read(self, heard: Heard, classes: Sequence[Piece]) -> list[tuple[int, int, str, Fields]]:
-        """Every (first, last, kind, fields). Of the readings of one stretch, the earlier line's comes first."""
-        found = []
+    def read(self, heard: Heard, classes: Sequence[Piece], whole: bool = False) -> list[_Reading]:
+        """The readings of every stretch, or of the `whole` input alone. The earlier line's comes first."""
+        found, search = [], self.transducer.match if whole else self.transducer.scan
         marks = [it for pieces in heard.leaving for it in pieces if it.symbol in _MARKS]
         marks = [it._replace(symbol=Class("fst", _MARKS[it.symbol]).symbol) for it in marks]
-        for path in sorted(self.transducer.scan(heard, [*classes, *marks]), key=lambda path: path.template):
+        for path in sorted(search(heard, [*classes, *marks]), key=lambda path: path.template):
             fields = tuple((concept.name, concept.value) for concept in path.concepts)
             kind = self.syntax.templates[path.template].intent
             found.append((path.pieces[0].source, path.pieces[-1].target, kind, fields))
@@ -106,6 +109,10 @@ class ValueFinder:
     def _value_words(self) -> frozenset[str]:
         return self.number_layer.words | self.value_layer.words
 
+    def prepare(self) -> None:
+        """Compile now, so that no later sentence has to wait."""
+        self.may_be_in_value("")
+
     def may_be_in_number(self, word: str) -> bool:
         """Whether some number has this word in it."""
         return word.isdecimal() or (
@@ -140,6 +147,17 @@ class ValueFinder:
             start = end + 1
         return list(found.values())
 
+    def whole(self, words: Sequence[str], kinds: Sequence[str], now: datetime | None) -> Value | None:
+        """The value of all the words, in the first of the kinds that has one. Far cheaper than `values`."""
+        if not 0 < len(words) <= _WINDOW or not all(map(self.may_be_in_value, words)):
+            return None
+        numbers, readings = self._fields_in_run(tuple(words), True) if now else (self.values(words, None), [])
+        for kind in kinds:
+            for value in (*numbers, *_resolved([it for it in readings if it[2] == kind], now, self.language)):
+                if value[:3] == (0, len(words), kind):
+                    return value
+        return None
+
     def pieces(self, heard: Heard, ranges: Sequence[Range], now: datetime | None) -> list[Piece]:
         """A class piece for each value, and for each number in each range that holds it."""
         found: dict[tuple[Any, ...], list[Piece]] = {}
@@ -159,7 +177,7 @@ class ValueFinder:
             it for it in found if not (it.first and run[it.first] in _MARKS and run[it.first - 1].isdecimal())
         ]
 
-    def _read_fields(self, run: tuple[str, ...]) -> tuple[list[Value], list[tuple[int, int, str, Fields]]]:
+    def _read_fields(self, run: tuple[str, ...], whole: bool = False) -> tuple[list[Value], list[_Reading]]:
         numbers = self.values(run, None)
         if not self.has_grammars:
             return numbers, []
@@ -170,7 +188,7 @@ class ValueFinder:
             for first, last, kind, value, _ in numbers
             for it in _classes(words[first:last], kind, value, ranges)
         ]
-        return numbers, self.value_layer.read(heard, classes)
+        return numbers, self.value_layer.read(heard, classes, whole)
 
     def _read_values(self, run: tuple[str, ...], now: datetime) -> list[Value]:
         numbers, readings = self._fields_in_run(run)
@@ -183,9 +201,7 @@ def value_finder(language: str) -> ValueFinder:
     return ValueFinder(language)
 
 
-def _resolved(
-    readings: list[tuple[int, int, str, Fields]], now: datetime | None, language: str
-) -> list[Value]:
+def _resolved(readings: list[_Reading], now: datetime | None, language: str) -> list[Value]:
     """For each stretch and kind, the first reading that means something, a strict one before a loose one."""
     found: dict[tuple[int, int, str], Value] = {}
     impossible = set()

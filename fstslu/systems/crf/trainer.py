@@ -85,7 +85,7 @@ class Learner(NamedTuple):
         )
 
     def trust_lists(self, concept_count: int) -> None:
-        """Start from the belief that a concept's list is right, so that one first given at run time counts."""
+        """Start from the belief that a concept's list is right, so that one given at run time counts."""
         for concept in range(concept_count):
             for place, part in ((ALONE, 1), (FIRST, 1), (MIDDLE, 2), (LAST, 2)):
                 self.rows[-1] += 1
