@@ -1,6 +1,5 @@
 """`fstslu eval`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,8 +10,7 @@ from fstslu.cli.terminal.progress import progress_bar
 from fstslu.errors import FstsluError
 
 if TYPE_CHECKING:
-    from fstslu.cli.inputs import Request
-    from fstslu.corpus import Parse, Utterance
+    from fstslu.corpus import Parse
 
 
 def evaluate(
@@ -28,6 +26,8 @@ def evaluate(
 ) -> None:
     """Parse a labelled corpus with a model, and score the result."""
     from fstslu.cli.batches import answer_in_batches
+    from fstslu.cli.inputs import read_requests
+    from fstslu.cli.references import recognised, transcripts
     from fstslu.cli.report_output import print_report
     from fstslu.corpus import read_corpus
     from fstslu.scoring import score
@@ -35,7 +35,7 @@ def evaluate(
     if corpus == asr == "-":
         raise FstsluError("only one of the two files can be standard input")
     references = read_corpus(corpus, prefer="test")
-    requests = _transcripts(references) if asr is None else _recognised(references, asr)
+    requests = transcripts(references) if asr is None else recognised(references, list(read_requests(asr)))
     model = fstslu.load(model_path)
     hypotheses: list[Parse] = []
     with progress_bar() as progress:
@@ -43,27 +43,3 @@ def evaluate(
             hypotheses += (answer.readings[0] for answer in batch)
             progress("parsing", len(hypotheses), len(requests))
     print_report(score(references, hypotheses), as_json=as_json, show_errors=show_errors)
-
-
-def _transcripts(references: "list[Utterance]") -> "list[Request]":
-    from fstslu.cli.inputs import Request
-
-    return [
-        Request(line.place, line.text, line.id, line.now, line.context, line.lists) for line in references
-    ]
-
-
-def _recognised(references: "list[Utterance]", asr: str) -> "list[Request]":
-    """The recogniser's output for each reference, with the reference's settings where it has none."""
-    from fstslu.cli.inputs import read_requests
-    from fstslu.scoring import pair_by_id
-
-    return [
-        replace(
-            heard,
-            now=heard.now or reference.now,
-            context=reference.context if heard.context is None else heard.context,
-            lists=reference.lists if heard.lists is None else heard.lists,
-        )
-        for reference, heard in pair_by_id(references, list(read_requests(asr)))
-    ]

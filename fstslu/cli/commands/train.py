@@ -1,6 +1,5 @@
 """`fstslu train`."""
 
-import os
 import time
 from typing import Annotated
 
@@ -8,8 +7,8 @@ import typer
 
 import fstslu
 from fstslu.cli.messages import say
+from fstslu.cli.outputs import check_output
 from fstslu.cli.terminal.progress import progress_bar
-from fstslu.errors import InputError
 
 
 def train(
@@ -39,7 +38,7 @@ def train(
     corpora, grammars = corpora or [], grammars or []
     if not corpora and not grammars:
         raise typer.BadParameter("give a corpus, or a grammar with --grammar")
-    _check_output(output, sources=[*corpora, *grammars, *filter(None, [dev])])
+    check_output(output, "model", "--output", sources=[*corpora, *grammars, *filter(None, [dev])])
     started = time.perf_counter()
     corpus = [utterance for path in corpora for utterance in read_corpus(path, prefer="train")]
     dev_corpus = None if dev is None else read_corpus(dev, prefer="dev")
@@ -58,21 +57,3 @@ def train(
     utterances = "1 utterance" if len(corpus) == 1 else f"{len(corpus):,} utterances"
     work = f"Trained on {utterances}" if corpus else "Compiled the grammar"
     say(f"{work} in {time.perf_counter() - started:.1f} s and wrote {output}")
-
-
-def _check_output(output: str, sources: list[str]) -> None:
-    """Fail now, rather than when the training is done."""
-    if output in ("", "-"):
-        raise InputError("", "--output needs the name of a file")
-    if os.path.isdir(output) or output.endswith(os.sep):
-        raise InputError(output, "cannot write the model: this is the name of a folder")
-    if os.path.exists(output):
-        if any(os.path.exists(source) and os.path.samefile(source, output) for source in sources):
-            raise InputError(output, "the model would overwrite this input")
-        if not os.path.isfile(output):
-            return  # A device or a pipe is written in place, so its folder does not matter.
-    folder = os.path.dirname(os.path.realpath(output))
-    if not os.path.isdir(folder):
-        raise InputError(output, "cannot write the model: its folder does not exist")
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(output, "cannot write the model: its folder is not writable")
