@@ -34,6 +34,15 @@ def comparable_labels(reference: Parse, hypothesis: Parse) -> tuple[Labels, Labe
     return _by_words(reference, tokens, range(len(tokens))), _by_words(hypothesis, heard, positions)
 
 
+def word_tags(parse: Parse, tokens: list[Token]) -> list[str]:
+    """Each token's tag: `B-name` where a concept starts, `I-name` within one, and `O` outside."""
+    tags = ["O"] * len(tokens)
+    for concept in parse.concepts:
+        for count, index in enumerate(_covered(concept, tokens)):
+            tags[index] = f"{'I' if count else 'B'}-{concept.name}"
+    return tags
+
+
 def _by_offsets(parse: Parse, tokens: list[Token]) -> Labels:
     # Where a wordless concept stands is arbitrary.
     spans: Located = Counter(
