@@ -1,0 +1,1 @@
+"""Combining systems: ROVER on their best sequences, and voting on their lattices."""
