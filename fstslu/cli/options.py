@@ -29,5 +29,12 @@ Now = Annotated[
         help="When the words were said, such as 2027-01-02T09:00. A line's own 'now' wins.",
     ),
 ]
+Grammars = Annotated[
+    list[str] | None,
+    typer.Option("--grammar", metavar="PATH", help="A grammar file or folder. May be repeated."),
+]
+Language = Annotated[
+    str | None, typer.Option("--language", metavar="CODE", help="By default the grammar's, or else en.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ShowErrors = Annotated[bool, typer.Option("--errors", help="Also list the wrong utterances.")]

@@ -7,6 +7,7 @@ import typer
 
 import fstslu
 from fstslu.cli.messages import say
+from fstslu.cli.options import Grammars, Language
 from fstslu.cli.outputs import check_output
 from fstslu.cli.terminal.progress import progress_bar
 
@@ -18,15 +19,10 @@ def train(
     ] = None,
     *,
     output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    grammars: Annotated[
-        list[str] | None,
-        typer.Option("--grammar", metavar="PATH", help="A grammar file or folder. May be repeated."),
-    ] = None,
+    grammars: Grammars = None,
     dev: Annotated[str | None, typer.Option(metavar="FILE", help="A development corpus.")] = None,
     system: Annotated[str, typer.Option(metavar="NAME", help="The system to train.")] = "default",
-    language: Annotated[
-        str | None, typer.Option(metavar="CODE", help="By default the grammar's, or else en.")
-    ] = None,
+    language: Language = None,
     strategy: Annotated[
         str | None, typer.Option(metavar="NAME", help="How intents and concepts are decoded together.")
     ] = None,
