@@ -68,7 +68,7 @@ def _intervals(comparison: Comparison) -> Section:
     rows, intervals = [], []
     for result in comparison.results:
         for rival, gap in result.vote_against.items():
-            verdict = Best("better" if gap.difference < 0 else "worse") if gap.significant else "unclear"
+            verdict = Best("better") if gap.high < 0 else "worse" if gap.significant else "unclear"
             bounds = f"{gap.low:+.2f} to {gap.high:+.2f}"
             rows.append([result.title, rival, f"{gap.difference:+.2f}", bounds, verdict])
             if result.split == "test":
@@ -144,7 +144,7 @@ def _disagreements(tags: TagComparison) -> Section:
         [
             it.reference,
             *(Best(tag) if tag == it.reference else tag for tag in (it.first, it.second)),
-            " ".join(it.words),
+            ", ".join(it.words),
             f"{it.count:,}",
         ]
         for it in tags.disagreements[:_DISAGREEMENTS_SHOWN]
