@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from fstslu.cli.commands import evaluate, grammar, parse, score, train
+from fstslu.cli.commands import combine, compare, evaluate, grammar, parse, score, train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("train")(train.train)
 app.command("parse")(parse.parse)
 app.command("eval")(evaluate.evaluate)
 app.command("score")(score.score)
+app.command("combine")(combine.combine)
+app.command("compare")(compare.compare)
 app.add_typer(grammar.app, name="grammar")
 
 

@@ -1,7 +1,7 @@
 """ROVER as NIST defines it: align several sequences into slots, then hold a vote in each slot."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from fstslu.errors import FstsluError, suggestion
 from fstslu.scoring.alignment import GAP_COST, SUBSTITUTION_COST, Edit
 
-METHODS = ("meth1", "maxconf", "maxconfa", "avgconf")
+METHODS = ("meth1", "maxconf", "avgconf")
 
 # Single precision, because in NIST's program its rounding decides between near ties.
 _FREE, _GAP, _SUBSTITUTE = np.float32(0), np.float32(GAP_COST), np.float32(SUBSTITUTION_COST)
@@ -129,7 +129,7 @@ class Voting:
     """A candidate scores `alpha * its share of the weight + (1 - alpha) * its confidence`.
 
     Its confidence is the mean of its votes' (`meth1`), the largest (`maxconf`), or their share of the slot's
-    total (`avgconf`). A vote for nothing has `null_confidence`, which `maxconfa` scales by nothing's share.
+    total (`avgconf`). A vote for nothing has `null_confidence`.
     """
 
     method: str = "meth1"
@@ -153,14 +153,14 @@ class Voting:
         return max(scores, key=scores.__getitem__)
 
     def _confidences(
-        self, slot: Slot, weights: Sequence[float], share: dict[Hashable, float]
+        self, slot: Slot, weights: Sequence[float], candidates: Iterable[Hashable]
     ) -> dict[Hashable, float]:
-        null = self.null_confidence * (share.get(None, 0.0) if self.method == "maxconfa" else 1)
+        null = self.null_confidence
         weighed = {
             item: [(weights[vote.system], null if item is None else vote.confidence) for vote in slot[item]]
-            for item in share
+            for item in candidates
         }
-        if self.method in ("maxconf", "maxconfa"):
+        if self.method == "maxconf":
             return {item: max(sure for weight, sure in votes if weight) for item, votes in weighed.items()}
         sums = {item: sum(weight * sure for weight, sure in votes) for item, votes in weighed.items()}
         if self.method == "meth1":

@@ -1,7 +1,7 @@
 """Several parses of one utterance, aligned for a vote, and the concepts that an outcome puts on one text."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from fstslu.combine.rover import Slot, Vote, align_sequences
@@ -71,7 +71,7 @@ class Ballot:
         host = max([*favourites, *won], key=won.__getitem__)
         seats: list[Seat] = []
         for at in sorted(winners, key=lambda at: -len(winners[at])):
-            for seat in _by_support(self._seat_of(at, vote, host) for vote in winners[at]):
+            for seat in _best_first([self._seat_of(at, vote, host) for vote in winners[at]], host):
                 if (seat.is_said or not said_only) and not any(map(seat.collides, seats)):
                     seats.append(seat)
                     break
@@ -101,11 +101,13 @@ def _numbered(sequences: list[list[Concept]]) -> list[list[int]]:
     return [[number(concept) for concept in sequence] for sequence in sequences]
 
 
-def _by_support(seats: Iterable[Seat]) -> list[Seat]:
-    """One winner's possible seats: those that change no words first, then the commonest, then with a value."""
-    listed = list(seats)
-    support = Counter(seat[:2] for seat in listed)
-    return sorted(listed, key=lambda seat: (not seat.is_said, -support[seat[:2]], seat.concept.value is None))
+def _best_first(seats: list[Seat], host: int) -> list[Seat]:
+    """One winner's possible seats. The host's own come first, since those never collide with each other."""
+    own = [seat[:2] for seat in seats if seat.vote.system == host]
+    support = Counter(seat[:2] for seat in seats)
+    return sorted(
+        seats, key=lambda it: (it[:2] not in own, not it.is_said, -support[it[:2]], it.concept.value is None)
+    )
 
 
 def _counterpart(concept: Concept, source: list[Token], target: list[Token]) -> tuple[int, int]:
