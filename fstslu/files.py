@@ -33,6 +33,14 @@ def read_text(path: FilePath) -> str:
     return "".join(line for _, line in _lines_with_endings(path))
 
 
+def read_bytes(path: FilePath) -> bytes:
+    """A whole file, for formats that name their own encoding."""
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
 @contextmanager
 def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
     """Give a binary file that replaces `path` once the block ends without an error."""
@@ -76,7 +84,11 @@ def _lines_with_endings(path: FilePath) -> Iterator[tuple[str, str]]:
                         raise InputError(place, "not UTF-8 text; save the file as UTF-8") from None
                 yield place, line
     except OSError as error:
-        raise InputError(name, f"cannot read the file: {error.strerror or error}") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: FilePath, error: OSError) -> InputError:
+    return InputError(name_of(path), f"cannot read the file: {error.strerror or error}")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from fstslu.errors import FstsluWarning, InputError
 
 _METADATA = re.compile(r"# *([\w-]+) *(?:=|:(?= |$))(.*)")
 _USED_KEYS = {"id": "id", "sent_id": "id", "text": "text", "intent": "intent"}
+_NULL_TAG = re.compile(r"null|[BI][-_]null|null-[BI]")  # MEDIA's O
 _XSID_COLUMNS = 4  # number, word, intent, tag
 
 
@@ -82,6 +83,8 @@ def _read_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[_Block]:
                 block.metadata[key] = found[2].strip()
             continue
         row = _split_row(line, width)
+        if row[1:] and _NULL_TAG.fullmatch(row[-1]):
+            row[-1] = "O"
         # `#` and `#tag` are words too, so a free comment must come first and not end in a tag.
         if line.startswith("#") and not (block and block.rows) and split_tag(row[-1]) is None:
             continue
