@@ -49,6 +49,8 @@ def read_media_xml(data: bytes, name: str) -> list[Utterance]:
 
 def read_speechbrain_row(row: dict[str, str], place: str) -> Utterance:
     """The utterance of a row whose `wrd` is `words <concept> words > words`."""
+    if not row[SPEECHBRAIN_COLUMN]:
+        raise InputError(place, f"the row has no words in its column {SPEECHBRAIN_COLUMN!r}")
     segments = []
     for found in _SEGMENT.finditer(row[SPEECHBRAIN_COLUMN]):
         if not (found["name"] or found["plain"]):

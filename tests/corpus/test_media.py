@@ -96,6 +96,7 @@ def test_speechbrain_csv(write, name, comma):
     [
         (["ID,words", "u,oui"], "1: the first line must name a column 'wrd'"),
         (["ID,wrd", "u,<a> oui"], "2: a concept is"),
+        (["ID,wrd", "Total,"], "2: the row has no words"),
         (["ID,wrd", "u,oui >"], "2: a concept is"),
         (["ID,wrd", "u,<a> un <b> deux > >"], "2: a concept is"),
         (["ID,wrd", "u,oui, merci"], "2: the row has 3 cells"),
