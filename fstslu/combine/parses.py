@@ -44,6 +44,8 @@ def tune_rover_weights(
     tried: list[tuple[float, list[float]]] = []
 
     def objective(logarithms: np.ndarray) -> float:
+        # On a grid, or ties would be broken by differences too small to survive printing.
+        logarithms = logarithms.round(1)
         weights = (np.exp(logarithms) / np.exp(logarithms).sum()).tolist()
         tried.append((errors(weights) + _PULL_TO_EVEN * float(np.var(logarithms)), weights))
         return tried[-1][0]
