@@ -19,7 +19,7 @@ def respelled(corpus: Sequence[Parse], types: Mapping[str, ConceptType], languag
         if any(concept.name in types and made[concept.name] < _LINES_A_CONCEPT for concept in line.concepts):
             texts = [line.text[concept.start : concept.end] for concept in line.concepts]
             changed = [
-                _other_form(text, finder) if it.name in types else text
+                _other_form(text, finder) if it.name in types and _stands_alone(it, line.text) else text
                 for it, text in zip(line.concepts, texts, strict=True)
             ]
             if changed != texts:
@@ -35,6 +35,13 @@ def with_texts(line: Parse, texts: Sequence[str]) -> Parse:
         concepts.append(Concept(concept.name, words, len(text), len(text) + len(words)))
         text, reached = text + words, concept.end
     return replace(line, text=text + line.text[reached:], concepts=tuple(concepts))
+
+
+def _stands_alone(concept: Concept, text: str) -> bool:
+    """Words in place of the digits of `15min` would run into the unit."""
+    return not (
+        text[concept.start - 1 : concept.start].isalnum() or text[concept.end : concept.end + 1].isalnum()
+    )
 
 
 def _other_form(text: str, finder: ValueFinder) -> str:

@@ -1,13 +1,18 @@
-"""From a word lattice to the decided concept lattice: the systems, then each decision in turn."""
+"""From a word lattice to the decided concept lattice: the systems, their combination, then each decision."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fstslu.combine.voted_lattice import voted_lattice
+from fstslu.combine.voting import Voters
 from fstslu.corpus import Concept, Parse
 from fstslu.grammar.matching import MAX_EDITS
 from fstslu.lattice import ConceptLattice, WordLattice
-from fstslu.lattice.concepts import union
+from fstslu.lattice.concepts import Evidence, union
 from fstslu.lattice.decisions import prefer_likeliest_intent
+from fstslu.lattice.listed import ListedLattice
 from fstslu.storage import State
 from fstslu.systems import system_class
 from fstslu.systems.grammar import grammar_lattice
@@ -18,8 +23,8 @@ from fstslu.values import Values
 if TYPE_CHECKING:
     from fstslu.systems.basis import Basis
 
-STAGES = ("system", "decided")
-BEAMS = (10.0, 14.0, 22.0, 40.0)
+COMBINATIONS = ("vote", "rover", "weighted-rover")
+BEAMS = (7.0, 14.0, 22.0, 40.0)
 """Tried in turn, until a lattice holds enough of the posterior or enough readings."""
 # Puts a trained system's readings after those of a grammar that has the last word.
 _OVERRULED = 14.0
@@ -28,45 +33,84 @@ _OVERRULED = 14.0
 class Stages(NamedTuple):
     """The parse is the shortest path of `decided`, and its confidences are posteriors in `evidence`."""
 
-    evidence: ConceptLattice
+    system: ConceptLattice
+    evidence: Evidence
     decided: ConceptLattice
 
 
+@dataclass(frozen=True)
 class Decoder:
     """A model's trained systems. The grammar comes with the setting, since its lists change.
 
     `grammar_intents` are the intents that the corpus lacks, on which a grammar is the better judge.
+    Several systems have `voters`, of which ROVER uses the weights alone.
     """
 
-    def __init__(self, basis: "Basis | None", systems: list[Any], grammar_intents: list[str]) -> None:
-        self.basis, self.systems, self.grammar_intents = basis, systems, grammar_intents
-        self.has_shortcut = len(systems) == 1 and hasattr(systems[0], "best_readings")
-        self.intents = [name for name in basis.labels.intents if name is not None] if basis else []
-        self.concepts = basis.labels.concepts if basis else []
+    basis: "Basis | None" = None
+    systems: list[Any] = field(default_factory=list)
+    grammar_intents: list[str] = field(default_factory=list)
+    voters: Voters | None = None
+    combination: str = "vote"
+
+    @property
+    def has_shortcut(self) -> bool:
+        """Whether `parse_texts` may stand in for the lattices."""
+        return not self.voters and any(hasattr(system, "best_readings") for system in self.systems)
+
+    @property
+    def intents(self) -> list[str]:
+        """The trained intents."""
+        return [name for name in self.basis.labels.intents if name is not None] if self.basis else []
+
+    @cached_property
+    def concepts(self) -> list[str]:
+        """The trained concepts."""
+        return self.basis.labels.concepts if self.basis else []
+
+    @property
+    def stage_names(self) -> list[str]:
+        """What `stage` takes, `grammar` aside."""
+        return [*(it.name for it in self.systems if it.name != "grammar"), "system", "decided"]
+
+    def only(self, name: str) -> "Decoder":
+        """The decoder of one of the trained systems."""
+        return replace(self, systems=[system for system in self.systems if system.name == name], voters=None)
 
     def stages(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool = False) -> Stages:
-        """Decode. Where the grammar decides, the trained systems run only if `with_rivals` asks for them."""
-        if not self.systems:
-            lattice = grammar_lattice(words, setting)[0]
-            return Stages(lattice, prefer_likeliest_intent(lattice))
-        ruled = self._ruling(words, setting)
-        if ruled and not with_rivals:
-            return Stages(ruled, prefer_likeliest_intent(ruled))
-        trained = self._trained(words, setting, beam)
-        if ruled:
-            trained = union([("grammar", 0.0, ruled), ("trained", _OVERRULED, trained)])
-        return Stages(trained, prefer_likeliest_intent(trained))
+        """Decode. Unless `with_rivals` asks for them, readings that cannot be the best may be left out."""
+        ruled = self._ruling(words, setting) if self.systems else grammar_lattice(words, setting)[0]
+        if ruled and not (with_rivals and self.systems):
+            return Stages(ruled, ruled, prefer_likeliest_intent(ruled))
+        trained = self._trained(words, setting, beam, with_rivals)
+        if not ruled:
+            return trained
+        both = union([("grammar", 0.0, ruled), ("trained", _OVERRULED, trained.decided)])
+        return Stages(trained.system, both, prefer_likeliest_intent(both))
 
     def stage(self, name: str, words: WordLattice, setting: Setting, beam: float) -> ConceptLattice:
         """One lattice, by the name that `Model.stages` gives it."""
         if name == "grammar":
             return grammar_lattice(words, setting)[0]
-        if name in STAGES:
-            return self.stages(words, setting, beam, with_rivals=True)[STAGES.index(name)]
+        if name in Stages._fields:
+            return getattr(self.stages(words, setting, beam, with_rivals=True), name)
         return next(system for system in self.systems if system.name == name).lattice(words, setting, beam)
 
-    def _trained(self, words: WordLattice, setting: Setting, beam: float) -> ConceptLattice:
-        return self.systems[0].lattice(words, setting, beam)
+    def _trained(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool) -> Stages:
+        lattices = [system.lattice(words, setting, beam) for system in self.systems]
+        if not self.voters:
+            return Stages(lattices[0], lattices[0], prefer_likeliest_intent(lattices[0]))
+        united = self.voters.united(lattices)
+        if self.combination != "vote":
+            from fstslu.combine.rover_lattice import rover_lattice
+
+            listed = rover_lattice(words, list(map(prefer_likeliest_intent, lattices)), self.voters.weights)
+            return Stages(united, listed, prefer_likeliest_intent(listed))
+        if not len(united.graph.costs):
+            return Stages(united, united, ListedLattice(words, []))
+        vote = self.voters.vote(self.voters.tally(united))
+        voted = voted_lattice(words, united.marks, vote, self.voters.threshold, beam if with_rivals else 0.0)
+        voted.lost_mass = united.lost_mass
+        return Stages(united, vote, prefer_likeliest_intent(voted) if with_rivals else voted)
 
     def _ruling(self, words: WordLattice, setting: Setting) -> ConceptLattice | None:
         """The grammar's lattice, if it matches the likeliest words exactly, or with an intent of its own."""
@@ -106,17 +150,18 @@ class Decoder:
             "basis": self.basis and self.basis.state(),
             "systems": [{"name": system.name, "state": system.state()} for system in self.systems],
             "grammar_intents": self.grammar_intents,
+            "voters": self.voters and self.voters.state(),
+            "combination": self.combination,
         }
 
     @classmethod
     def from_state(cls, state: State) -> "Decoder":
         """The decoder that gave `state`. A grammar alone needs no kernel, so it does not load Numba."""
         if not state["systems"]:
-            return cls(None, [], [])
+            return cls()
         from fstslu.systems.basis import Basis
 
         basis = Basis.from_state(state["basis"])
-        systems = [
-            system_class(stored["name"]).from_state(stored["state"], basis) for stored in state["systems"]
-        ]
-        return cls(basis, systems, state["grammar_intents"])
+        systems = [system_class(it["name"]).from_state(it["state"], basis) for it in state["systems"]]
+        voters = state["voters"] and Voters.from_state(state["voters"], [system.name for system in systems])
+        return cls(basis, systems, state["grammar_intents"], voters, state["combination"])

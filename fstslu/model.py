@@ -10,7 +10,7 @@ from typing import Any
 
 from fstslu import readout
 from fstslu.corpus import Parse
-from fstslu.decoder import BEAMS, STAGES, Decoder
+from fstslu.decoder import BEAMS, Decoder
 from fstslu.errors import FstsluError, FstsluWarning, suggestion
 from fstslu.grammar.builtin.finder import local_time
 from fstslu.grammar.compiled import Grammar
@@ -47,6 +47,19 @@ class Model:
     def concepts(self) -> list[str]:
         """The names of the concepts."""
         return sorted({*self._decoder.concepts, *(self._grammar.concepts if self._grammar else ())})
+
+    @property
+    def systems(self) -> list[str]:
+        """The names of the systems."""
+        return [system.name for system in self._decoder.systems] or ["grammar"]
+
+    def only(self, system: str) -> "Model":
+        """A new model with one of the systems. Nothing is retrained."""
+        if system not in self.systems:
+            raise FstsluError(f"the model has no system {system!r}; it has {', '.join(self.systems)}")
+        return Model(
+            Decoder() if system == "grammar" else self._decoder.only(system), self._grammar, self._values
+        )
 
     def parse(self, text: Input, *, now: datetime | None = None, context: Context | None = None) -> Parse:
         """The best reading of a text or a word lattice."""
@@ -113,7 +126,7 @@ class Model:
     def stages(self) -> list[str]:
         """What `lattice` takes as `stage`: each system's name, `system` for all together, and `decided`."""
         has_rules = bool(self._grammar and self._grammar.templates)
-        return [*["grammar"] * has_rules, *(system.name for system in self._decoder.systems), *STAGES]
+        return [*["grammar"] * has_rules, *self._decoder.stage_names]
 
     def with_lists(self, lists: Mapping[str, Iterable[Any]]) -> "Model":
         """A new model with these lists replaced. Nothing is retrained or recompiled.
@@ -155,7 +168,7 @@ class Model:
     def _best(self, text: Input, setting: Setting) -> Parse:
         words = WordLattice.of(text)
         stages = self._decoder.stages(words, setting, BEAMS[0])
-        return next(readout.parses(stages.decided, stages.evidence, self._values, setting, 1))[0]
+        return readout.best_parse(stages.decided, stages.evidence, self._values, setting)
 
     def _state(self) -> State:
         return {
@@ -169,13 +182,13 @@ class Model:
         return _from_state, (self._state(),)
 
     def __repr__(self) -> str:
-        systems = ", ".join(self.stages[: -len(STAGES)])
+        systems = ", ".join(self.systems)
         return f"<fstslu.Model {systems}: {len(self.intents)} intents, {len(self.concepts)} concepts>"
 
 
 def grammar_model(grammar: Grammar) -> Model:
     """The model that parses by a grammar alone."""
-    return Model(Decoder(None, [], []), grammar, Values(grammar.language, {}, {}))
+    return Model(Decoder(), grammar, Values(grammar.language, {}, {}))
 
 
 def _from_state(state: State) -> Model:

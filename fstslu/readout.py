@@ -7,6 +7,7 @@ from typing import Any
 
 from fstslu.corpus import Concept, Parse
 from fstslu.lattice import ConceptLattice, Kind, Span
+from fstslu.lattice.concepts import Evidence
 from fstslu.systems.protocol import Setting
 from fstslu.text import closed_end, match_key, words_of
 from fstslu.values import Values
@@ -15,8 +16,15 @@ from fstslu.values import Values
 _PATHS_A_READING = 200
 
 
+def best_parse(decided: ConceptLattice, evidence: Evidence, values: Values, setting: Setting) -> Parse:
+    """The first of `parses`. A lattice without a path gives one that says nothing."""
+    for parse, _ in parses(decided, evidence, values, setting, 1):
+        return parse
+    return Parse(decided.words.text or "")
+
+
 def parses(
-    decided: ConceptLattice, evidence: ConceptLattice, values: Values, setting: Setting, count: int
+    decided: ConceptLattice, evidence: Evidence, values: Values, setting: Setting, count: int
 ) -> Iterator[tuple[Parse, float]]:
     """Distinct readings of `decided` with their costs, enough for `count`. Confidences come from `evidence`.
 

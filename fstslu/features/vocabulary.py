@@ -18,7 +18,7 @@ from fstslu.text import tokenise
 START, END, ADVANCE, CAPITAL, WORD, FIRST_TRAIT = range(6)
 # The taggers read the first traits of a word, and the classifier all of them.
 TAGGER_TRAITS, TRAITS = 8, 11
-CATEGORY = FIRST_TRAIT
+CATEGORY, SHAPE, SUFFIX = FIRST_TRAIT, FIRST_TRAIT + 1, FIRST_TRAIT + 5
 FIELDS = FIRST_TRAIT + TRAITS
 # Values of WORD. A HINT has its tokens in START and END, and its class in CAPITAL.
 HINT, END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-3, 3)

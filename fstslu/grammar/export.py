@@ -39,13 +39,13 @@ def export_grammar(syntax: Syntax, path: FilePath, dictionary: FilePath | None =
 def labelled_fst(grammar: Grammar) -> "pynini.Fst":
     """A copy of the sentence transducer with symbol tables, sorted by input. A class stays one arc."""
     sentences = grammar.sentences
-    names = [_unspaced(_output_symbol(output, grammar)) for output in sentences.outputs]
+    names = [unspaced(_output_symbol(output, grammar)) for output in sentences.outputs]
     outputs = openfst.symbol_table("concepts", dict.fromkeys(names))
     fst = sentences.fst.copy()
     # The templates of one intent share its symbol.
     if names:
         fst.relabel_pairs(opairs=[(label, outputs.find(name)) for label, name in enumerate(names, 1)])
-    fst.set_input_symbols(openfst.symbol_table("words", map(_unspaced, sentences.symbols)))
+    fst.set_input_symbols(openfst.symbol_table("words", map(unspaced, sentences.symbols)))
     return fst.set_output_symbols(outputs).arcsort("ilabel")
 
 
@@ -59,7 +59,7 @@ def _output_symbol(output: Output, grammar: Grammar) -> str:
     return f"close:{name}{given}" + "".join(f"!{converter}" for converter in converters)
 
 
-def _unspaced(symbol: str) -> str:
+def unspaced(symbol: str) -> str:
     """OpenFst's text formats split on white space."""
     return re.sub(r"\s", lambda found: quote(found[0]), symbol)
 

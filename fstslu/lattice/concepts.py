@@ -1,50 +1,20 @@
 """Concept lattices: transducers from the arcs of a word lattice to intents and concepts."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from fstslu.lattice import openfst
-from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Graph
+from fstslu.lattice.graph import INPUT, OUTPUT, TARGET, Graph
+from fstslu.lattice.marks import EPSILON, Kind, Mark, Marks
 from fstslu.lattice.words import WordLattice
 from fstslu.text import closed_end
 
 if TYPE_CHECKING:
     import pynini
-
-_NEGLIGIBLE_COST = 16.0
-
-
-class Kind(IntEnum):
-    """What an output label says."""
-
-    NOTHING = 0
-    INTENT = 1
-    OUT_OF_SCOPE = 2
-    OPEN = 3
-    VALUE = 4
-    CLOSE = 5
-    ORIGIN = 6
-
-
-class Mark(NamedTuple):
-    """An output label. `name` is an intent, a concept, a value as JSON, or a system or grammar line."""
-
-    kind: Kind
-    name: str = ""
-
-    @property
-    def symbol(self) -> str:
-        """The label as OpenFst shows it, such as `open:city`."""
-        kind = self.kind.name.lower().replace("_", "-")
-        return f"{kind}:{self.name}" if self.name else kind
-
-
-EPSILON, OUT_OF_SCOPE, CLOSE = Mark(Kind.NOTHING), Mark(Kind.OUT_OF_SCOPE), Mark(Kind.CLOSE)
 
 
 class Span(NamedTuple):
@@ -83,6 +53,18 @@ class Reading(NamedTuple):
         return text, offsets
 
 
+Tally = list[tuple[tuple[Mark, Span | None], list[float]]]
+"""Each intent, and each concept together with its path's intent; and their posteriors, by voter."""
+
+
+class Evidence(Protocol):
+    """What confidences are read from: a concept lattice, or a vote."""
+
+    def intent_posteriors(self) -> dict[Mark, float]: ...
+
+    def span_posteriors(self) -> dict[Span, float]: ...
+
+
 class ConceptLattice:
     """Input labels are those of `words`, and above them `phrases`, each of which spans several of its arcs.
 
@@ -98,13 +80,8 @@ class ConceptLattice:
         phrases: Sequence[tuple[int, ...]] = (),
         lost_mass: float = 0.0,
     ) -> None:
-        self.words, self.graph, self.marks, self.phrases, self.lost_mass = (
-            words,
-            graph,
-            marks,
-            phrases,
-            lost_mass,
-        )
+        self.words, self.graph, self.phrases, self.lost_mass = words, graph, phrases, lost_mass
+        self.marks = marks if isinstance(marks, Marks) else Marks(marks)
 
     def with_graph(self, graph: Graph) -> "ConceptLattice":
         """Other arcs, whose labels mean the same."""
@@ -118,63 +95,75 @@ class ConceptLattice:
     def readings(self) -> Iterator[Reading]:
         """Every path, cheapest first."""
         for cost, arcs in self.graph.paths():
-            yield self._read(self.graph.links[arcs, INPUT:].tolist(), cost)
+            yield self._read(self.graph.links.take(arcs, 0).tolist(), cost)
 
     def _read(self, labels: list[list[int]], cost: float) -> Reading:
         heard: list[int] = []
         intent, spans, extents, origins = EPSILON, [], [], []
         name, value, first = "", None, 0
-        for input_label, output_label in labels:
-            mark = self.marks[output_label]
-            if mark.kind == Kind.OPEN:
-                name, value, first = mark.name, None, len(heard)
-            elif mark.kind == Kind.VALUE:
-                value = mark.name
-            elif mark.kind == Kind.CLOSE:
+        for _, _, input_label, output_label in labels:
+            kind, text = mark = self.marks[output_label]
+            if not kind:
+                pass
+            elif kind is Kind.OPEN:
+                name, value, first = text, None, len(heard)
+            elif kind is Kind.CLOSE:
                 spans.append(Span(name, tuple(heard[first:]), value))
                 extents.append((first, len(heard)))
-            elif mark.kind == Kind.ORIGIN:
-                origins.append(mark.name)
-            elif mark.kind != Kind.NOTHING:
+            elif kind is Kind.VALUE:
+                value = text
+            elif kind is Kind.ORIGIN:
+                origins.append(text)
+            else:
                 intent = mark
-            heard += self.word_labels(input_label)
+            if input_label:
+                heard += self.word_labels(input_label)
         return Reading(heard, intent, spans, extents, origins, cost)
 
     def intent_posteriors(self) -> dict[Mark, float]:
         """The probability of each intent, summed over all paths."""
-        mass = np.bincount(self.graph.links[:, OUTPUT], self.graph.posteriors())
-        used = np.flatnonzero(mass).tolist()
-        intents = (Kind.INTENT, Kind.OUT_OF_SCOPE)
-        return {self.marks[label]: float(mass[label]) for label in used if self.marks[label].kind in intents}
+        return {intent: mass for (intent, span), (mass,) in self._tally if span is None}
 
     def span_posteriors(self) -> dict[Span, float]:
         """The probability of each concept over given words, summed over all paths."""
-        forward, backward = (
-            self.graph.forward(summed=True).tolist(),
-            self.graph.backward(summed=True).tolist(),
-        )
-        posteriors: dict[Span, float] = defaultdict(float)
-        # For each state, the concepts still open there, with the posterior of reaching it so.
-        unfinished: dict[int, dict[Span, float]] = defaultdict(lambda: defaultdict(float))
-        arcs = zip(self.graph.links.tolist(), self.graph.costs.tolist(), strict=True)
-        for (source, target, input_label, output_label), cost in arcs:
-            detour = cost + backward[target] - backward[source]
-            through = forward[source] + cost + backward[target] - backward[0]
-            if not through < _NEGLIGIBLE_COST:
+        posteriors: dict[Span, float] = {}
+        for (_, span), (mass,) in self._tally:
+            if span is not None:
+                posteriors[span] = posteriors.get(span, 0.0) + mass
+        return posteriors
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return self.tally()
+
+    def tally(self, voters: int = 0, least: float = 0.0) -> Tally:
+        """The posteriors above `least` in total. In a `union` of `voters` branches, each has its own share."""
+        from fstslu.lattice.tally import tally
+
+        graph, room = self.graph, 64 + len(self.graph.costs)
+        backward = graph.backward(summed=True)
+        while not len(
+            (found := tally(graph.links, graph.costs, backward, self.marks.kinds, voters, room))[0]
+        ):
+            room *= 4
+        nodes, marks, entries = found[0].tolist(), self.marks, []
+        for node, masses in enumerate(found[1].tolist()):
+            if sum(masses) <= least:
                 continue
-            mark, heard = self.marks[output_label], self.word_labels(input_label)
-            if mark.kind == Kind.OPEN:
-                unfinished[target][Span(mark.name, heard, None)] += math.exp(-through)
-                continue
-            for span, mass in unfinished.get(source, {}).items():
-                if mark.kind == Kind.CLOSE:
-                    posteriors[span] += mass * math.exp(-detour)
-                elif mass > 1e-7:
-                    value = mark.name if mark.kind == Kind.VALUE else span.value
-                    unfinished[target][Span(span.name, span.labels + heard, value)] += mass * math.exp(
-                        -detour
-                    )
-        return dict(posteriors)
+            intent, name, value = EPSILON, None, None
+            labels: tuple[int, ...] = ()
+            while node:
+                node, symbol = nodes[node]
+                if symbol > 0:
+                    labels = self.word_labels(symbol) + labels
+                elif marks[-symbol].kind is Kind.OPEN:
+                    name = marks[-symbol].name
+                elif marks[-symbol].kind is Kind.VALUE:
+                    value = marks[-symbol].name
+                else:
+                    intent = marks[-symbol]
+            entries.append(((intent, None if name is None else Span(name, labels, value)), masses))
+        return entries
 
     def pruned(self, beam: float, max_arcs: int | None = None) -> "ConceptLattice":
         """Keep the paths within `beam` of the best, and add what the others held to `lost_mass`."""
@@ -206,23 +195,32 @@ class ConceptLattice:
 def union(branches: Sequence[tuple[str, float, ConceptLattice]]) -> ConceptLattice:
     """The OpenFst union of (origin, cost, lattice) branches over one word lattice.
 
-    Each branch starts with an arc that outputs its origin and carries its cost.
+    Each branch starts with an arc that outputs its origin and carries its cost. Branch `n` has label `n + 1`.
     """
-    import pynini
-
     words = branches[0][2].words
-    marks: dict[Mark, int] = {EPSILON: 0}
+    origins = tuple(origin for origin, _, _ in branches)
+    marks, numbers = _joined(origins, *(lattice.marks for _, _, lattice in branches))
     phrases: list[tuple[int, ...]] = []
-    united = pynini.Fst()
-    for origin, cost, lattice in branches:
+    fsts = []
+    for label, (_, cost, lattice) in enumerate(branches, 1):
         graph = lattice.graph
-        numbers = np.array([marks.setdefault(mark, len(marks)) for mark in lattice.marks])
-        links = np.vstack([[[-1, 0, 0, 0]], graph.links]).astype(np.int32)
-        links[:, [SOURCE, TARGET]] += 1
-        links[links[:, INPUT] > len(words.words), INPUT] += len(phrases)
-        links[:, OUTPUT] = numbers[links[:, OUTPUT]]
-        links[0, OUTPUT] = marks.setdefault(Mark(Kind.ORIGIN, origin), len(marks))
+        # The origin's arc leaves a new start, which comes last so that no state changes its number.
+        start = len(graph.finals)
+        links = np.concatenate([graph.links, np.array([[start, 0, 0, 0]], np.int32)])
+        links[:, OUTPUT] = numbers[label - 1].take(links[:, OUTPUT])
+        links[-1, OUTPUT] = label
+        if phrases and lattice.phrases:
+            links[links[:, INPUT] > len(words.words), INPUT] += len(phrases)
         phrases += lattice.phrases
-        united.union(openfst.to_fst(links, np.append(cost, graph.costs), np.append(math.inf, graph.finals)))
+        costs, finals = np.concatenate([graph.costs, (cost,)]), np.concatenate([graph.finals, (math.inf,)])
+        fsts.append(openfst.to_fst(links, costs, finals, start))
     lost_mass = max(lattice.lost_mass for _, _, lattice in branches)
-    return ConceptLattice(words, Graph.from_fst(united), list(marks), phrases, lost_mass)
+    return ConceptLattice(words, Graph.from_fst(fsts[0].union(*fsts[1:])), marks, phrases, lost_mass)
+
+
+@lru_cache(maxsize=16)
+def _joined(origins: tuple[str, ...], *parts: Marks) -> tuple[Marks, list[np.ndarray]]:
+    """The marks of a union, and for each branch its labels' new numbers."""
+    marks = Marks((EPSILON, *(Mark(Kind.ORIGIN, origin) for origin in origins)))
+    marks = marks.with_more(mark for part in parts for mark in part)
+    return marks, [np.array([marks.labels[mark] for mark in part], np.int32) for part in parts]

@@ -6,7 +6,6 @@ import numpy as np
 
 from fstslu.lattice.concepts import ConceptLattice
 from fstslu.lattice.graph import OUTPUT
-from fstslu.lattice.listed import ListedLattice
 
 # Wide enough to survive OpenFst's 32-bit weights.
 _LEAD = 1e-3
@@ -21,10 +20,10 @@ def prefer_likeliest_intent(lattice: ConceptLattice) -> ConceptLattice:
     if len(posteriors) < 2:
         return lattice
     chosen = max(posteriors, key=posteriors.__getitem__)
-    if isinstance(lattice, ListedLattice) and next(lattice.readings()).intent == chosen:
+    if next(lattice.readings()).intent == chosen:
         return lattice
     graph = lattice.graph
-    is_chosen = graph.links[:, OUTPUT] == lattice.marks.index(chosen)
+    is_chosen = graph.links[:, OUTPUT] == lattice.marks.labels[chosen]
     is_rival = np.array([mark in posteriors for mark in lattice.marks])[graph.links[:, OUTPUT]] & ~is_chosen
     excess = graph.costs_through(summed=False)
     handicap = excess[is_chosen].min() + _LEAD - excess[is_rival].min()

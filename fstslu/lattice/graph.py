@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,7 +37,7 @@ class Graph:
     def from_unsorted(cls, links: np.ndarray, costs: np.ndarray, finals: np.ndarray) -> "Graph":
         """A graph from arcs in any order, each of which leads to a higher state."""
         order = links[:, SOURCE].argsort(kind="stable")
-        return cls(links[order], costs[order], finals)
+        return cls(links.take(order, 0), costs.take(order), finals)
 
     @classmethod
     def from_arcs(cls, arcs: Sequence[Arc], finals: dict[int, float]) -> "Graph":
@@ -78,12 +79,11 @@ class Graph:
         """The cost from the start to each state: of all paths if `summed`, else of the best."""
         initial = np.full(len(self.finals), math.inf)
         initial[0] = 0.0
-        return sweep(self.links[:, SOURCE], self.links[:, TARGET], self.costs, initial, summed)
+        return sweep(self.links, self.costs, initial, summed, False)[0]
 
     def backward(self, summed: bool) -> np.ndarray:
         """The cost from each state to the end: of all paths if `summed`, else of the best."""
-        links = self.links[::-1]
-        return sweep(links[:, TARGET], links[:, SOURCE], self.costs[::-1], self.finals, summed)
+        return sweep(self.links, self.costs, self.finals, summed, True)[0]
 
     def costs_through(self, summed: bool) -> np.ndarray:
         """For each arc, how much more the paths through it cost than all paths (or than the best one)."""
@@ -115,32 +115,35 @@ class Graph:
 
     def paths(self) -> Iterator[tuple[float, list[int]]]:
         """Every path as its cost and its arcs' indices, cheapest first. Of equals, the earlier arc wins."""
-        remaining = self.backward(summed=False)
-        if remaining[0] == math.inf:
+        remaining, best = sweep(self.links, self.costs, self.finals, False, True)
+        best_arcs, targets = best.tolist(), self.links[:, TARGET].tolist()
+
+        def completed(arcs: list[int]) -> list[int]:
+            while (arc := best_arcs[targets[arcs[-1]] if arcs else 0]) >= 0:
+                arcs.append(arc)
+            return arcs
+
+        cost, arcs, fixed = float(remaining[0]), completed([]), 0
+        if cost == math.inf:
             return
+        yield cost, arcs.copy()
         with np.errstate(invalid="ignore"):
             detours = (
                 self.costs + remaining[self.links[:, TARGET]] - remaining[self.links[:, SOURCE]]
             ).tolist()
             stops = (self.finals - remaining).tolist()
-        targets, first_arcs = self.links[:, TARGET].tolist(), self.first_arcs
         # An entry is a path's first `length` arcs, then one detour; -1 stands for stopping.
-        queue: list[tuple[float, int, list[int], int, int | None]] = [(float(remaining[0]), 0, [], 0, None)]
-        pushed = 0
-        while queue:
-            cost, _, prefix, length, arc = heapq.heappop(queue)
-            arcs, branches = prefix[:length], []
-            while arc != -1:
-                if arc is not None:
-                    arcs.append(arc)
-                state = targets[arcs[-1]] if arcs else 0
-                choices = [(detours[a], a) for a in range(first_arcs[state], first_arcs[state + 1])]
-                choices.append((stops[state], -1))
-                arc = min(choices)[1]
-                branches.append((choices, arc, len(arcs)))
+        queue: list[tuple[float, int, list[int], int, int]] = []
+        order = count()
+        while True:
+            for length in range(fixed, len(arcs) + 1):
+                state = targets[arcs[length - 1]] if length else 0
+                for arc in (-1, *range(self.first_arcs[state], self.first_arcs[state + 1])):
+                    detour = detours[arc] if arc >= 0 else stops[state]
+                    if arc != best_arcs[state] and detour < math.inf:
+                        heapq.heappush(queue, (cost + detour, next(order), arcs, length, arc))
+            if not queue:
+                return
+            cost, _, arcs, length, arc = heapq.heappop(queue)
+            arcs, fixed = completed([*arcs[:length], arc]) if arc >= 0 else arcs[:length], length + 1
             yield cost, arcs.copy()
-            for choices, taken, length in branches:
-                for detour, arc in choices:
-                    if arc != taken and detour < math.inf:
-                        pushed += 1
-                        heapq.heappush(queue, (cost + detour, pushed, arcs, length, arc))

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from operator import attrgetter
 
-from fstslu.lattice.concepts import CLOSE, EPSILON, ConceptLattice, Kind, Mark, Reading, Span
+from fstslu.lattice.concepts import ConceptLattice, Reading, Span
 from fstslu.lattice.graph import Arc, Graph
+from fstslu.lattice.marks import CLOSE, EPSILON, Kind, Mark, Marks
 from fstslu.lattice.words import WordLattice
 
 
@@ -45,11 +46,11 @@ class ListedLattice(ConceptLattice):
         return self._laid_out[0]
 
     @property
-    def marks(self) -> list[Mark]:  # type: ignore[override]
+    def marks(self) -> Marks:  # type: ignore[override]
         return self._laid_out[1]
 
     @cached_property
-    def _laid_out(self) -> tuple[Graph, list[Mark]]:
+    def _laid_out(self) -> tuple[Graph, Marks]:
         marks = {EPSILON: 0}
         arcs: list[Arc] = []
         finals, previous = {}, -math.inf
@@ -61,7 +62,7 @@ class ListedLattice(ConceptLattice):
                 arcs.append((state, len(arcs) + 1, label, marks.setdefault(mark, len(marks)), cost))
                 state, cost = len(arcs), 0.0
             finals[state] = 0.0
-        return Graph.from_arcs(arcs, finals), list(marks)
+        return Graph.from_arcs(arcs, finals), Marks(marks)
 
 
 def _steps(reading: Reading) -> list[tuple[int, Mark]]:

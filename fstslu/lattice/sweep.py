@@ -1,23 +1,32 @@
-"""Shortest distances over arc arrays. The function runs as it is, or compiled for large graphs."""
+"""Shortest distances over arc arrays. The function runs as it is, or compiled where that pays."""
 
 import math
+import sys
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
 # Below this many arcs, interpreting costs less than loading Numba would.
-_COMPILED_FROM = 200
+_COMPILED_FROM = 2_000
 
 
 def _relax(
-    origins: np.ndarray, ends: np.ndarray, costs: np.ndarray, distances: np.ndarray, summed: bool
+    links: np.ndarray,
+    costs: np.ndarray,
+    distances: np.ndarray,
+    best: np.ndarray,
+    summed: bool,
+    backward: bool,
 ) -> None:
-    for arc in range(len(costs)):
-        through = distances[origins[arc]] + costs[arc]
-        known = distances[ends[arc]]
+    for step in range(len(costs)):
+        arc = len(costs) - 1 - step if backward else step
+        origin, end = (links[arc][1], links[arc][0]) if backward else (links[arc][0], links[arc][1])
+        through, known = distances[origin] + costs[arc], distances[end]
+        if through < known or (through == known and backward and best[end] >= 0):
+            best[end] = arc
         low, high = (through, known) if through < known else (known, through)
-        distances[ends[arc]] = low - math.log1p(math.exp(low - high)) if summed and high < math.inf else low
+        distances[end] = low - math.log1p(math.exp(low - high)) if summed and high < math.inf else low
 
 
 @cache
@@ -28,16 +37,20 @@ def _compiled_relax() -> Callable[..., None]:
 
 
 def sweep(
-    origins: np.ndarray, ends: np.ndarray, costs: np.ndarray, initial: np.ndarray, summed: bool
-) -> np.ndarray:
-    """Each state's distance, in the log semiring if `summed` and else in the tropical one.
+    links: np.ndarray, costs: np.ndarray, initial: np.ndarray, summed: bool, backward: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each state's distance, in the log semiring if `summed` and else in the tropical one, and its best arc.
 
-    Every arc must come after all the arcs that end at its origin.
+    Arcs lead to higher states, in the order of their sources. The best arc is -1 where none beats `initial`.
     """
-    if len(costs) < _COMPILED_FROM:
+    best = np.empty(len(initial), np.int32)
+    best.fill(-1)
+    if len(costs) < _COMPILED_FROM and "fstslu.jit" not in sys.modules:
         distances = initial.tolist()
-        _relax(origins.tolist(), ends.tolist(), costs.tolist(), distances, summed)
-        return np.array(distances)
+        _relax(links.tolist(), costs.tolist(), distances, best, summed, backward)
+        return np.array(distances), best
     distances = initial.copy()
-    _compiled_relax()(origins.copy(), ends.copy(), costs.copy(), distances, summed)
-    return distances
+    _compiled_relax()(
+        np.ascontiguousarray(links), np.ascontiguousarray(costs), distances, best, summed, backward
+    )
+    return distances, best

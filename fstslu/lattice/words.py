@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 10_000
 MAX_ARCS = 2_000_000
+STRINGS = 32
+"""How many distinct word strings a system that must see whole sentences is given."""
 
 
 def check_text(text: str) -> None:
@@ -149,6 +151,13 @@ class WordLattice:
         """The best distinct word sequences, best first. Each costs `-log P(words)` in the whole lattice."""
         if self.text is not None:
             return [WordString(list(range(1, len(self.words) + 1)), 0.0)]
+        return self._best_strings[:count] if count <= STRINGS else self._strings(count)
+
+    @cached_property
+    def _best_strings(self) -> list[WordString]:
+        return self._strings(STRINGS)
+
+    def _strings(self, count: int) -> list[WordString]:
         import pynini
 
         # The best are chosen by their best paths. Composing with them then collects each one's other paths.

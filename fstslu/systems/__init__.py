@@ -3,19 +3,33 @@
 from importlib import import_module
 from typing import Any
 
-from fstslu.errors import FstsluError
+from fstslu.errors import FstsluError, suggestion
 
 # Imported on demand, since most of them load Numba.
-_CLASSES = {"crf": "Crf"}
-_ALIASES = {"default": "crf"}
+_CLASSES = {
+    "crf": "Crf",
+    "logpos": "Logpos",
+    "svm": "Svm",
+    "sfst": "Sfst",
+    "mt": "Mt",
+    "grammar": "GrammarVoter",
+}
+_ALIASES = {"default": ["crf"]}
 STRATEGIES = ("two-pass-a",)
 
 
+def system_names(given: str) -> list[str]:
+    """The distinct systems of a list such as `crf,svm`."""
+    names = [name.strip().lower() for name in str(given).split(",")]
+    for name in names:
+        if name not in (known := [*_ALIASES, *_CLASSES]):
+            raise FstsluError(
+                f"unknown system {name!r}; the systems are {', '.join(known)}{suggestion(name, known)}"
+            )
+    return list(dict.fromkeys(system for name in names for system in _ALIASES.get(name, [name])))
+
+
 def system_class(name: str) -> Any:
-    """The class of the system that a user or a model file names."""
-    name = _ALIASES.get(name, name)
-    if name not in _CLASSES:
-        raise FstsluError(
-            f"unknown system {name!r}; the systems are {', '.join([*_ALIASES, *_CLASSES, 'grammar'])}"
-        )
-    return getattr(import_module(f"fstslu.systems.{name}"), _CLASSES[name])
+    """The class of a system."""
+    class_name = _CLASSES[name]
+    return getattr(import_module(f"fstslu.systems.{name}"), class_name)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +50,11 @@ class Basis:
         index = Index.of(examples.tokens, vocabulary.word_count, vocabulary.trait_count, hinter.class_count)
         maxent = train_maxent(examples, index, len(labels.intents), seed)
         return cls(vocabulary, index, labels, maxent, hinter), examples
+
+    @cached_property
+    def arrays(self) -> tuple[Any, ...]:
+        """The basis as plain tuples, which Numba receives faster than named ones."""
+        return tuple(self.index), tuple(self.maxent), *self.labels.states, self.labels.state_of
 
     def encode(self, texts: Sequence[str], setting: Setting) -> bytes:
         """The records of texts, for the kernels."""

@@ -2,19 +2,27 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fstslu.features.templates import PER_ROW, PER_TOKEN, SEEN, Index, find_pairs, unpack
+from fstslu.jit import kernel, subroutine
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
+from fstslu.lattice.words import STRINGS
 from fstslu.systems.basis import Basis
+from fstslu.systems.labels import OUT_OF_SCOPE_LABEL
+from fstslu.systems.maxent import MaxEnt, classify
 from fstslu.systems.protocol import Setting
-
-STRINGS = 32
 
 
 class Discriminative(ABC):
-    """A system with one normaliser for each word string. It gets the best distinct strings as a batch."""
+    """A system with one normaliser for each word string. It gets the best distinct strings as a batch.
+
+    It may offer `best_readings(texts, setting)`, the shortcut for texts: what the lattice's shortest path would
+    say. Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each concept.
+    A second array holds the rows' confidences. The intent is -1 for a text without words.
+    """
 
     basis: Basis
 
@@ -22,18 +30,95 @@ class Discriminative(ABC):
         """A path costs `-log P(words) - log P(intent, concepts | words)`."""
         strings = words.strings(STRINGS)
         records = self.basis.encode_strings(words, strings, setting)
-        graph = self.graph(records, np.array([string.cost for string in strings]), beam)
-        lost_mass = max(0.0, 1 - math.exp(-graph.backward(summed=True)[0]))
-        return ConceptLattice(words, graph, self.basis.labels.marks, lost_mass=lost_mass)
+        costs, count, arcs = np.array([string.cost for string in strings]), 512, np.empty((0, 5))
+        while count > len(arcs):
+            arcs = np.empty((count, 5))
+            count, end = self.write_arcs(records, costs, beam, arcs)
+        *parts, mass = finish(arcs[:count], end)
+        return ConceptLattice(words, Graph(*parts), self.basis.labels.marks, lost_mass=max(0.0, 1 - mass))
 
     @abstractmethod
-    def graph(self, records: bytes, costs: np.ndarray, beam: float) -> Graph:
-        """The union of the strings' readings, labelled as `basis.labels` says."""
+    def write_arcs(self, records: bytes, costs: np.ndarray, beam: float, arcs: np.ndarray) -> tuple[int, int]:
+        """Write the strings' readings with `add_arc`, labelled as `basis.labels` says. `costs` rise.
 
-    @abstractmethod
-    def best_readings(self, texts: Sequence[str], setting: Setting) -> tuple[np.ndarray, np.ndarray]:
-        """The shortcut for texts: what the lattice's shortest path would say, straight from the arrays.
-
-        Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each
-        concept. The second array holds the rows' confidences. The intent is -1 for a text without words.
+        Returns the number of arcs, which may be more than there was room for, and the final state.
         """
+
+
+class Shared(NamedTuple):
+    """`Basis.arrays`, inside a kernel."""
+
+    index: Index  # type: ignore[assignment]
+    maxent: MaxEnt
+    state_starts: np.ndarray
+    state_tags: np.ndarray
+    state_of: np.ndarray
+
+
+@kernel
+def prepare(
+    arrays: Any, records: bytes
+) -> tuple[Shared, np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]:
+    """The basis, the unpacked sentences, the most rows that one has, and room for features and posteriors."""
+    basis = Shared(Index(*arrays[0]), MaxEnt(*arrays[1]), arrays[2], arrays[3], arrays[4])
+    tokens, starts = unpack(records)
+    longest = 0
+    for number in range(len(starts) - 1):
+        longest = max(longest, starts[number + 1] - starts[number])
+    features = np.empty(PER_ROW * longest + PER_TOKEN + SEEN, np.int32)
+    return basis, tokens, starts, longest, features, np.empty(len(basis.maxent.bias) + 1)
+
+
+@subroutine
+def classified(basis: Shared, sentence: np.ndarray, features: np.ndarray, posteriors: np.ndarray) -> bool:
+    """Find a sentence's pairs and its intents' posteriors, and say whether it has any word."""
+    find_pairs(basis.index, sentence)
+    classify(basis.maxent, basis.index, sentence, features, posteriors)
+    return len(sentence) > 1
+
+
+@subroutine
+def likeliest(posteriors: np.ndarray) -> int:
+    """The first of the groups with the highest posterior."""
+    best = 0
+    for group in range(len(posteriors)):
+        if posteriors[group] > posteriors[best]:
+            best = group
+    return best
+
+
+@subroutine
+def add_empty(arcs: np.ndarray, count: int, intent_labels: np.ndarray, cost: float) -> int:
+    """The one path of a sentence without words."""
+    return add_arc(arcs, count, 0, -1, 0, OUT_OF_SCOPE_LABEL if len(intent_labels) > 1 else 0, cost)
+
+
+@subroutine
+def add_arc(arcs: np.ndarray, count: int, source: int, target: int, word: int, mark: int, cost: float) -> int:
+    """Count an arc, and write it if there is room. It leads to a higher state, or to -1, the final one."""
+    if count < len(arcs):
+        arcs[count, 0], arcs[count, 1], arcs[count, 2], arcs[count, 3] = source, target, word, mark
+        arcs[count, 4] = max(cost, 0.0)
+    return count + 1
+
+
+@kernel
+def finish(arcs: np.ndarray, end: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """The links, costs and final costs of written arcs, and the probability of all their paths."""
+    places = np.zeros(end + 2, np.int32)
+    for arc in range(len(arcs)):
+        places[int(arcs[arc, 0]) + 1] += 1
+    for state in range(end):
+        places[state + 1] += places[state]
+    links, costs = np.empty((len(arcs), 4), np.int32), np.empty(len(arcs))
+    for arc in range(len(arcs)):
+        at = places[int(arcs[arc, 0])]
+        places[int(arcs[arc, 0])] += 1
+        for column in range(4):
+            links[at, column] = arcs[arc, column] if arcs[arc, column] >= 0 else end
+        costs[at] = arcs[arc, 4]
+    finals, masses = np.full(end + 1, math.inf), np.zeros(end + 1)
+    finals[end], masses[0] = 0.0, 1.0
+    for arc in range(len(arcs)):
+        masses[links[arc, 1]] += masses[links[arc, 0]] * math.exp(-costs[arc])
+    return links, costs, finals, masses[end]

@@ -5,8 +5,9 @@ import math
 
 from fstslu.grammar.matching import MAX_EDITS, Match, find_matches
 from fstslu.lattice import Kind, Mark, Reading, Span, WordLattice
-from fstslu.lattice.concepts import OUT_OF_SCOPE
 from fstslu.lattice.listed import ListedLattice
+from fstslu.lattice.marks import OUT_OF_SCOPE
+from fstslu.storage import State
 from fstslu.systems.protocol import Setting
 
 # How likely a speaker is to say what the grammar lacks, against what it has.
@@ -34,6 +35,28 @@ def grammar_lattice(
         readings.append(Reading(heard, OUT_OF_SCOPE, [], [], [], -math.log(max(left, 1e-6))))
     best = max(masses, default=0.0)
     return ListedLattice(words, readings), weighed[masses.index(best)][0] if best > left else None
+
+
+class GrammarVoter:
+    """The grammar among trained systems. Where it has no match it has no path, and so abstains."""
+
+    name = "grammar"
+
+    @classmethod
+    def train(cls, *_: object) -> "GrammarVoter":
+        """There is nothing to learn."""
+        return cls()
+
+    from_state = train
+
+    def lattice(self, words: WordLattice, setting: Setting, beam: float) -> ListedLattice:
+        """The matches."""
+        lattice, best = grammar_lattice(words, setting)
+        return ListedLattice(words, [it for it in lattice.readings() if best and it.intent != OUT_OF_SCOPE])
+
+    def state(self) -> State:
+        """The model holds the grammar."""
+        return {}
 
 
 def _reading(match: Match, mass: float) -> Reading:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from fstslu.corpus import Parse
-from fstslu.lattice.concepts import CLOSE, EPSILON, OUT_OF_SCOPE, Kind, Mark
+from fstslu.lattice.marks import CLOSE, EPSILON, OUT_OF_SCOPE, Kind, Mark, Marks
 from fstslu.storage import State
 
 # Output labels of every trained system. Concepts follow these, and intents follow the concepts.
@@ -70,11 +70,11 @@ class Labels:
         return table
 
     @cached_property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> Marks:
         """What each output label means."""
         opens = [Mark(Kind.OPEN, name) for name in self.concepts]
         intents = [Mark(Kind.INTENT, name) for name in self.intents if name is not None]
-        return [EPSILON, OUT_OF_SCOPE, CLOSE, *opens, *intents]
+        return Marks((EPSILON, OUT_OF_SCOPE, CLOSE, *opens, *intents))
 
     @cached_property
     def intent_labels(self) -> np.ndarray:

@@ -72,6 +72,18 @@ def classify(
 
 
 @kernel
+def intent_posteriors(maxent: MaxEnt, index: Index, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """By unpacked sentence and group, the posterior."""
+    features = np.empty(PER_ROW * len(tokens) + SEEN, np.int32)
+    posteriors = np.empty((len(starts) - 1, len(maxent.bias) + 1))
+    for number in range(len(starts) - 1):
+        sentence = tokens[starts[number] : starts[number + 1]]
+        find_pairs(index, sentence)
+        classify(maxent, index, sentence, features, posteriors[number])
+    return posteriors
+
+
+@kernel
 def _feature_lists(index: Index, tokens: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     features = np.empty(PER_ROW * len(tokens) + SEEN, np.int32)
     ends = np.zeros(len(starts), np.int32)

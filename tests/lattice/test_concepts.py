@@ -5,8 +5,9 @@ import pytest
 from support import shortest_path
 
 from fstslu.lattice import ConceptLattice, Graph, Kind, Mark, Span, WordLattice
-from fstslu.lattice.concepts import CLOSE, EPSILON, union
+from fstslu.lattice.concepts import union
 from fstslu.lattice.decisions import prefer_likeliest_intent
+from fstslu.lattice.marks import CLOSE, EPSILON
 
 WORDS = WordLattice.from_text("to  New York!")
 GO, STAY = Mark(Kind.INTENT, "go"), Mark(Kind.INTENT, "stay")

@@ -21,7 +21,8 @@ def train(
     output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     grammars: Grammars = None,
     dev: Annotated[str | None, typer.Option(metavar="FILE", help="A development corpus.")] = None,
-    system: Annotated[str, typer.Option(metavar="NAME", help="The system to train.")] = "default",
+    system: Annotated[str, typer.Option(metavar="NAME[,NAME...]", help="The systems to train.")] = "default",
+    combine: Annotated[str, typer.Option(metavar="NAME", help="vote, rover or weighted-rover.")] = "vote",
     language: Language = None,
     strategy: Annotated[
         str | None, typer.Option(metavar="NAME", help="How intents and concepts are decoded together.")
@@ -46,6 +47,7 @@ def train(
             system=system,
             language=language,
             strategy=strategy,
+            combine=combine,
             seed=seed,
             progress=progress,
         )

@@ -8,48 +8,35 @@ from typing import Any
 
 import numpy as np
 
-from fstslu.features.templates import PER_ROW, PER_TOKEN, SEEN, Index, find_pairs, unpack
 from fstslu.features.vocabulary import END, START
 from fstslu.jit import kernel, subroutine
 from fstslu.systems.crf.trellis import (
     Trellis,
     load,
     new_trellis,
+    normalise_locally,
     onward,
     run_backward,
     run_forward,
     span_posterior,
     trace_best,
 )
-from fstslu.systems.crf.weights import Weights, score_tokens
-from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL, OUT_OF_SCOPE_LABEL
-from fstslu.systems.maxent import MaxEnt, classify
+from fstslu.systems.crf.weights import score_tokens
+from fstslu.systems.discriminative import add_arc, add_empty, classified, likeliest, prepare
+from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
+from fstslu.systems.sparse import SparseWeights
 
 _SWEPT_FROM = 0.02
 _FLOOR = 1e-10
 
 
-@kernel
-def _prepare(model: Any, records: bytes) -> Any:
-    """The model's parts, the unpacked sentences, and work space for the longest of them."""
-    index, maxent, weights = Index(*model[0]), MaxEnt(*model[1]), Weights(*model[2])
-    tokens, starts = unpack(records)
-    longest, tag_count = 0, len(weights.steps) - 1
-    for number in range(len(starts) - 1):
-        longest = max(longest, starts[number + 1] - starts[number])
-    features = np.empty(PER_ROW * longest + PER_TOKEN + SEEN, np.int32)
-    scores = np.empty((longest, tag_count), np.float32)
-    posteriors = np.empty(len(maxent.bias) + 1)
-    return index, maxent, weights, tokens, starts, features, scores, posteriors
-
-
 @subroutine
-def _likeliest(posteriors: np.ndarray) -> int:
-    best = 0
-    for group in range(len(posteriors)):
-        if posteriors[group] > posteriors[best]:
-            best = group
-    return best
+def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, group: int) -> None:
+    (_, _, state_starts, state_tags, _), _, bias, steps, is_local = model
+    tags = state_tags[state_starts[group] : state_starts[group + 1]]
+    load(trellis, scores, length, bias[state_starts[group] :], steps, tags)
+    if is_local:
+        normalise_locally(trellis, length, len(tags))
 
 
 @kernel
@@ -58,8 +45,9 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
 
     Beside the rows come their confidences. A sentence without tokens has the group -1.
     """
-    index, maxent, weights, tokens, starts, features, scores, posteriors = _prepare(model, records)
-    state_starts, state_tags, state_of = model[3]
+    basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
+    weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
+    state_starts, state_tags, state_of = basis.state_starts, basis.state_tags, basis.state_of
     trellis = new_trellis(len(scores), scores.shape[1])
     rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens))
     path, swept_mass, used = np.empty(len(scores), np.int32), np.empty(len(scores)), 0
@@ -67,18 +55,16 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
         sentence = tokens[starts[number] : starts[number + 1]]
         length, head = len(sentence) - 1, used
         used += 1
-        if length == 0:
+        if not classified(basis, sentence, features, posteriors):
             rows[head, 0], confidences[head] = -1, 1.0
             continue
-        find_pairs(index, sentence)
-        classify(maxent, index, sentence, features, posteriors)
-        group = chosen = loaded = _likeliest(posteriors)
+        group = chosen = loaded = likeliest(posteriors)
         rows[head, 0], confidences[head] = group, posteriors[group]
         tags = state_tags[state_starts[group] : state_starts[group + 1]]
         if len(tags) == 1:
             continue
-        score_tokens(weights, index, sentence, features, scores)
-        load(trellis, scores, length, weights.bias[state_starts[group] :], weights.steps, tags)
+        score_tokens(weights, basis.index, sentence, features, scores)
+        _load(trellis, model, scores, length, group)
         run_forward(trellis, length, len(tags), False, _FLOOR)
         trace_best(trellis, length, len(tags), path)
         for at in range(length):
@@ -103,9 +89,7 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
                     continue
                 if not swept:
                     if group != loaded:
-                        load(
-                            trellis, scores, length, weights.bias[state_starts[group] :], weights.steps, tags
-                        )
+                        _load(trellis, model, scores, length, group)
                     run_forward(trellis, length, len(tags), True, _FLOOR)
                     run_backward(trellis, length, len(tags), True, _FLOOR)
                     swept, loaded = True, group
@@ -120,17 +104,6 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
             rows[row, 1], rows[row, 2] = sentence[rows[row, 1], START], sentence[rows[row, 2], END]
             confidences[row] = min(confidences[row] * allowing_mass / swept_mass[row - head], 1.0)
     return rows[:used], confidences[:used]
-
-
-@subroutine
-def _add_arc(
-    arcs: np.ndarray, count: int, source: int, target: int, word: int, mark: int, cost: float
-) -> int:
-    """Count an arc, and write it if there is room."""
-    if count < len(arcs):
-        arcs[count, 0], arcs[count, 1], arcs[count, 2], arcs[count, 3] = source, target, word, mark
-        arcs[count, 4] = max(cost, 0.0)
-    return count + 1
 
 
 @subroutine
@@ -168,7 +141,7 @@ def _add_branch(
             mark = FIRST_OPEN_LABEL + tags[target] // 2 if target % 2 else 0
             word, rest = sentence[at, START], onward(sums, at, target)
             if at == 0:
-                count = _add_arc(
+                count = add_arc(
                     arcs, count, entry, last, word, mark, -math.log(sums.steps[size, target] * rest)
                 )
                 continue
@@ -183,13 +156,13 @@ def _add_branch(
                 if target == 0 or target % 2:
                     if closed[source] < 0:
                         closed[source] = -closed[source] - 1
-                        count = _add_arc(arcs, count, origin, closed[source], 0, CLOSE_LABEL, 0.0)
+                        count = add_arc(arcs, count, origin, closed[source], 0, CLOSE_LABEL, 0.0)
                     origin = closed[source]
                 cost = -math.log(step * rest / sums.backward[at - 1, source])
-                count = _add_arc(arcs, count, origin, last, word, mark, cost)
+                count = add_arc(arcs, count, origin, last, word, mark, cost)
     for state in range(size):
         if after[state] >= 0:
-            count = _add_arc(arcs, count, after[state], -1, 0, CLOSE_LABEL if state else 0, 0.0)
+            count = add_arc(arcs, count, after[state], -1, 0, CLOSE_LABEL if state else 0, 0.0)
     return count, last
 
 
@@ -202,8 +175,9 @@ def lattice_arcs(
     `costs` are those of the sentences, in rising order. Returns the number of arcs, which may be more
     than there was room for, and the final state, which the rows call -1.
     """
-    index, maxent, weights, tokens, starts, features, scores, posteriors = _prepare(model, records)
-    state_starts, state_tags, _ = model[3]
+    basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
+    weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
+    state_starts, state_tags = basis.state_starts, basis.state_tags
     sums, bests = new_trellis(len(scores), scores.shape[1]), new_trellis(len(scores), scores.shape[1])
     bests = Trellis(sums.steps, sums.reverse, sums.potentials, bests.forward, bests.backward, bests.scales)
     nodes = np.empty((3, scores.shape[1]), np.int64)
@@ -213,27 +187,24 @@ def lattice_arcs(
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]
         length = len(sentence) - 1
-        if length == 0:
-            mark = OUT_OF_SCOPE_LABEL if len(intent_labels) > 1 else 0
-            count = _add_arc(arcs, count, 0, -1, 0, mark, costs[number])
+        if not classified(basis, sentence, features, posteriors):
+            count = add_empty(arcs, count, intent_labels, costs[number])
             continue
-        find_pairs(index, sentence)
-        classify(maxent, index, sentence, features, posteriors)
-        score_tokens(weights, index, sentence, features, scores)
-        group = _likeliest(posteriors)
+        score_tokens(weights, basis.index, sentence, features, scores)
+        group = likeliest(posteriors)
         while posteriors[group] > 0 and costs[number] - math.log(posteriors[group]) <= limit:
             cost = costs[number] - math.log(posteriors[group])
             tags = state_tags[state_starts[group] : state_starts[group + 1]]
-            load(sums, scores, length, weights.bias[state_starts[group] :], weights.steps, tags)
+            _load(sums, model, scores, length, group)
             best = cost + run_forward(sums, length, len(tags), True, 0.0)
             best -= run_forward(bests, length, len(tags), False, 0.0)
             limit = min(limit, best + beam)
             if best <= limit:
                 run_backward(sums, length, len(tags), True, 0.0)
                 run_backward(bests, length, len(tags), False, 0.0)
-                count = _add_arc(arcs, count, 0, last + 1, 0, intent_labels[group], cost)
+                count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[group], cost)
                 least = math.exp(best - limit - 1e-9)
                 count, last = _add_branch(arcs, count, last + 1, sums, bests, sentence, tags, least, nodes)
             posteriors[group] = 0.0
-            group = _likeliest(posteriors)
+            group = likeliest(posteriors)
     return count, last + 1

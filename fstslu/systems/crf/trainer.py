@@ -5,6 +5,7 @@ Each sentence competes with the other paths through the allowed states of its ow
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,6 @@ from fstslu.systems.crf.trellis import (
 from fstslu.systems.crf.weights import Weights
 from fstslu.systems.examples import Examples
 from fstslu.systems.labels import Labels
-from fstslu.systems.protocol import Progress
 
 _SENTENCES_A_CALL = 2_000
 _PASSES = 8
@@ -58,6 +58,8 @@ class Recipe(NamedTuple):
     """Wrong tags score this much more in training."""
     negligible: float
     """A smaller gradient moves nothing, which keeps most weights at zero."""
+    is_local: bool = False
+    """Whether each tag is normalised given the right one before it, rather than the sentence as a whole."""
 
 
 class Learner(NamedTuple):
@@ -107,6 +109,17 @@ def _chance(random: np.ndarray) -> float:
 
 
 @subroutine
+def _local_posteriors(trellis: Trellis, gold: np.ndarray, size: int) -> None:
+    for at in range(len(gold)):
+        steps, total = trellis.steps[gold[at - 1] if at else size], 0.0
+        for state in range(size):
+            trellis.forward[at, state] = steps[state] * trellis.potentials[at, state]
+            total += trellis.forward[at, state]
+        for state in range(size):
+            trellis.backward[at, state] = 1 / total
+
+
+@subroutine
 def _update_transitions(
     learner: Learner,
     trellis: Trellis,
@@ -123,17 +136,17 @@ def _update_transitions(
     for at in range(length):
         for state in range(size):
             posterior = trellis.forward[at, state] * trellis.backward[at, state]
-            if at == 0:
-                gradient[state, size] += posterior
+            if at == 0 or recipe.is_local:
+                gradient[state, previous] += posterior
             elif posterior > recipe.negligible / 10:
                 weight, row = onward(trellis, at, state), gradient[state]
                 for source in range(size):
                     row[source] += trellis.forward[at - 1, source] * trellis.reverse[state, source] * weight
-            if at == length - 1:
+            if at == length - 1 and not recipe.is_local:
                 gradient[size, state] += posterior
         gradient[gold[at], previous] -= 1.0
         previous = gold[at]
-    gradient[size, previous] -= 1.0
+    gradient[size, previous] -= not recipe.is_local
     for target in range(size + 1):
         for source in range(size + 1):
             if abs(gradient[target, source]) > recipe.negligible:
@@ -210,8 +223,11 @@ def learn(
                     gold[at] = state
 
         load(trellis, scores, length, learner.bias[0, first_state:], learner.steps, tags)
-        run_forward(trellis, length, size, True, recipe.negligible * 1e-5)
-        run_backward(trellis, length, size, True, recipe.negligible * 1e-2)
+        if recipe.is_local:
+            _local_posteriors(trellis, gold[:length], size)
+        else:
+            run_forward(trellis, length, size, True, recipe.negligible * 1e-5)
+            run_backward(trellis, length, size, True, recipe.negligible * 1e-2)
         _update_transitions(learner, trellis, tags, gold[:length], recipe, gradient)
         for at in range(length):
             for state in range(size):
@@ -227,9 +243,15 @@ def learn(
                     _descend(learner.features[learner.rows[feature]], tags[state], error, recipe)
 
 
-def train_weights(examples: Examples, index: Index, labels: Labels, seed: int, progress: Progress) -> Weights:
+def train_weights(
+    examples: Examples,
+    index: Index,
+    labels: Labels,
+    recipe: Recipe,
+    seed: int,
+    progress: Callable[[int, int], None],
+) -> Weights:
     """Fit the weights. A small corpus gets more passes."""
-    recipe = Recipe(rate=0.2, damping=1.0, dropout=0.2, forgetting=1.0, margin=2.0, negligible=0.02)
     learner = Learner.blank(index.token_feature_count, labels)
     learner.trust_lists(len(labels.concepts))
     count = len(examples.groups)
@@ -242,7 +264,7 @@ def train_weights(examples: Examples, index: Index, labels: Labels, seed: int, p
     for done in range(0, len(order), _SENTENCES_A_CALL):
         batch = order[done : done + _SENTENCES_A_CALL]
         learn(learner, recipe, index, labels.states, arrays, word_counts, batch, random)
-        progress("crf", done + len(batch), len(order))
+        progress(done + len(batch), len(order))
     # Training saw only some of the features at a time, and parsing sees them all.
     dense = learner.features[: learner.rows[-1] + 1, 0]
     dense *= 1 - recipe.dropout

@@ -68,6 +68,22 @@ def load(
 
 
 @subroutine
+def normalise_locally(trellis: Trellis, length: int, size: int) -> None:
+    """After `load`, make each tag's probability given the one before it sum to one, as `logpos` has it.
+
+    The sum depends on the earlier tag alone, so it divides that tag's potential.
+    """
+    for at in range(1, length):
+        totals = trellis.forward[at]
+        for state in range(size):
+            totals[state] = 0.0
+        for state in range(size):
+            _spread(trellis.potentials[at, state], trellis.reverse[state], totals, size, True)
+        for state in range(size):
+            trellis.potentials[at - 1, state] /= totals[state]
+
+
+@subroutine
 def _spread(weight: float, steps: np.ndarray, into: np.ndarray, size: int, summed: bool) -> None:
     if summed:
         for state in range(size):

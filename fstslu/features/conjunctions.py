@@ -1,0 +1,97 @@
+"""Features that join several facts. There are too many to number, so each is hashed into a bucket."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fstslu.features.templates import FIRST_HINT, HINT_COUNT, PAIR
+from fstslu.features.vocabulary import BOUNDARY, CATEGORY, SHAPE, SUFFIX, WORD
+from fstslu.jit import subroutine
+
+REACH = 6
+PER_CONTEXT, PER_INTENT = 2 * REACH + 12, 5
+
+
+class Buckets(NamedTuple):
+    """The feature ids from `first` to `first + mask`."""
+
+    first: int
+    mask: int
+
+    @classmethod
+    def after(cls, feature_count: int, bits: int) -> "Buckets":
+        """The buckets that follow the numbered features."""
+        if not 0 < bits <= 24:
+            raise ValueError("too many buckets")
+        return cls(feature_count, (1 << bits) - 1)
+
+    @property
+    def end(self) -> int:
+        """One more than the highest id."""
+        return self.first + self.mask + 1
+
+
+def bits_for(token_count: int) -> int:
+    """Enough buckets for a corpus of this size."""
+    return min(token_count.bit_length() + 3, 22)
+
+
+@subroutine
+def joined(buckets: Buckets, template: int, first: int, second: int) -> int:
+    """The id of two facts under a template's number."""
+    mixed = ((template * 1_000_003 + first) * 998_244_353 + second) * 6364136223846793005
+    return buckets.first + ((mixed >> 37) & buckets.mask)
+
+
+@subroutine
+def field_at(sentence: np.ndarray, at: int, field: int) -> int:
+    """A field of a token. Beyond either end stands the boundary."""
+    return sentence[at if 0 <= at < len(sentence) else -1, field]
+
+
+@subroutine
+def kind_at(sentence: np.ndarray, at: int) -> int:
+    """The token's category if it has one, and else its word."""
+    category = field_at(sentence, at, CATEGORY)
+    return -category if category else field_at(sentence, at, WORD)
+
+
+@subroutine
+def context_features(buckets: Buckets, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
+    """Write the features of a token's wider context, and return their number."""
+    before, here, after = kind_at(sentence, at - 1), kind_at(sentence, at), kind_at(sentence, at + 1)
+    features[0] = joined(buckets, 0, before, after)
+    features[1] = joined(buckets, 1, kind_at(sentence, at - 2), before)
+    features[2] = joined(buckets, 2, after, kind_at(sentence, at + 2))
+    features[3] = joined(buckets, 3, kind_at(sentence, at - 2), here)
+    features[4] = joined(buckets, 4, here, kind_at(sentence, at + 2))
+    features[5] = joined(buckets, 5, field_at(sentence, at - 1, SUFFIX), 0)
+    features[6] = joined(buckets, 6, field_at(sentence, at + 1, SUFFIX), 0)
+    features[7] = joined(buckets, 7, sentence[at, SHAPE], before)
+    features[8] = joined(buckets, 8, sentence[at, SHAPE], after)
+    features[9] = joined(buckets, 9, sentence[at, PAIR], sentence[at + 1, PAIR])
+    count = 10
+    if sentence[at, HINT_COUNT]:
+        features[10] = joined(buckets, 10, sentence[at, FIRST_HINT], before)
+        features[11] = joined(buckets, 11, sentence[at, FIRST_HINT], after)
+        count = 12
+    for near in range(max(at - REACH, 0), min(at + REACH + 1, len(sentence) - 1)):
+        if near != at:
+            features[count] = joined(buckets, 12, kind_at(sentence, near), near < at)
+            count += 1
+    return count
+
+
+@subroutine
+def intent_features(buckets: Buckets, sentence: np.ndarray, at: int, group: int, features: np.ndarray) -> int:
+    """Write the features of a token under one intent, and return their number."""
+    features[0] = joined(buckets, 13, group, sentence[at, WORD])
+    features[1] = joined(buckets, 14, group, sentence[at - 1, WORD] if at else BOUNDARY)
+    features[2] = joined(buckets, 15, group, sentence[at + 1, WORD])
+    features[3] = joined(buckets, 16, group, sentence[at, CATEGORY])
+    features[4] = joined(buckets, 17, group, kind_at(sentence, at - 2))
+    return PER_INTENT
+
+
+FREE_TEMPLATE = 18
+"""Systems number their own templates from here."""

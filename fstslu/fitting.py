@@ -1,0 +1,133 @@
+"""The steps of training: values, further lines, the basis, the systems, and their combination."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from fstslu.augmentation import respelled
+from fstslu.combine.voting import Voters
+from fstslu.corpus import Parse
+from fstslu.decoder import BEAMS, Decoder
+from fstslu.errors import FstsluError
+from fstslu.grammar.building import build_grammar
+from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.syntax import Syntax
+from fstslu.lattice import WordLattice
+from fstslu.model import Model
+from fstslu.systems import system_class
+from fstslu.systems.basis import Basis
+from fstslu.systems.protocol import Progress, Setting
+from fstslu.values import Values
+
+MAX_CONCEPTS = 2_000
+_SAMPLES_AN_INTENT, _MAX_SAMPLES = 40, 2_000
+# With this many lines a system learns the look of a date by itself, and parses faster without the hint.
+_ENOUGH_TO_LEARN_VALUES = 5_000
+_HELD_OUT_SHARE, _MOST_TUNING_LINES, _FEWEST_TUNING_LINES = 0.15, 2_000, 20
+# For lines that do not say when they were spoken. A fixed day makes training repeatable.
+_SOME_DAY = datetime(2024, 1, 15, 9)
+
+
+class Plan(NamedTuple):
+    """The checked arguments of `train`."""
+
+    systems: list[str]
+    strategy: str | None
+    combination: str
+    seed: int
+    jobs: int
+    progress: Progress
+
+
+def fit_model(
+    lines: list[Parse], dev: list[Parse], syntax: Syntax, classes: Mapping[str, Any] | None, plan: Plan
+) -> Model:
+    """Several systems are weighed on `dev`, or else on held-out lines that a first round of training lacks."""
+    concepts = sorted({concept.name for line in lines for concept in line.concepts})
+    if len(concepts) > MAX_CONCEPTS:
+        raise FstsluError(f"the corpus has more than {MAX_CONCEPTS:,} concept names")
+    has_lists = syntax.lists or any(getattr(line, "lists", None) for line in lines)
+    grammar = build_grammar(syntax, classes, concepts) if syntax.templates or has_lists else None
+    values = Values.learn(lines, grammar, syntax.language or "en")
+    decoder = tuned = _fit_systems(lines, syntax, grammar, values, plan)
+    if len(plan.systems) == 1:
+        return Model(decoder, grammar, values)
+    voters = Voters.equal(plan.systems)
+    tuning = random.Random(plan.seed).sample(dev or lines, len(dev or lines))
+    count = min(len(dev) or int(_HELD_OUT_SHARE * len(lines)), _MOST_TUNING_LINES)
+    if plan.combination != "rover" and count >= _FEWEST_TUNING_LINES:
+        if not dev:
+            tuned = _fit_systems(tuning[count:], syntax, grammar, values, plan)
+        voters = _tune(tuned, tuning[:count], grammar, values, plan)
+    return Model(replace(decoder, voters=voters, combination=plan.combination), grammar, values)
+
+
+def _fit_systems(
+    lines: list[Parse], syntax: Syntax, grammar: Grammar | None, values: Values, plan: Plan
+) -> Decoder:
+    taught = {line.intent for line in lines}
+    lines = [*lines, *respelled(lines, values.types, values.language)]
+    if grammar and grammar.templates:
+        from fstslu.grammar.sampling import sample
+
+        count = min(_SAMPLES_AN_INTENT * len(grammar.intents), _MAX_SAMPLES) * (1 if lines else 10)
+        lines += sample(syntax, grammar, count, plan.seed, _SOME_DAY)
+    if not lines:
+        raise FstsluError("there is nothing to train on: the grammar yields no sentence")
+    plan.progress("intents", 0, 1)
+    finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
+    basis, examples = Basis.train(
+        lines, settings_of(lines, grammar), values.language, finds_values, plan.seed
+    )
+    plan.progress("intents", 1, 1)
+
+    def fit(name: str) -> Any:
+        return system_class(name).train(basis, examples, plan.seed, plan.progress)
+
+    if plan.jobs == 1:
+        systems = list(map(fit, plan.systems))
+    else:
+        from joblib import Parallel, delayed
+
+        # Threads, since the kernels and scikit-learn release the GIL.
+        systems = Parallel(plan.jobs, require="sharedmem")(map(delayed(fit), plan.systems))
+    return Decoder(
+        basis, systems, [intent for intent in (grammar.intents if grammar else ()) if intent not in taught]
+    )
+
+
+def _tune(
+    decoder: Decoder, lines: list[Parse], grammar: Grammar | None, values: Values, plan: Plan
+) -> Voters:
+    from fstslu.combine.parses import tune_rover_weights
+    from fstslu.combine.vote_tuning import tune_voters
+    from fstslu.readout import best_parse
+
+    lattices = []
+    for line, setting in zip(lines, settings := settings_of(lines, grammar), strict=True):
+        words = WordLattice.from_text(line.text)
+        lattices.append([system.lattice(words, setting, BEAMS[0]) for system in decoder.systems])
+        plan.progress("weights", len(lattices), len(lines))
+    if plan.combination == "vote":
+        return tune_voters(plan.systems, lines, lattices)
+    parses = [
+        [best_parse(it, it, values, setting) for it in row]
+        for row, setting in zip(lattices, settings, strict=True)
+    ]
+    weights = tune_rover_weights(lines, list(zip(*parses, strict=True)))
+    return replace(Voters.equal(plan.systems), weights=[max(weight, 1e-6) for weight in weights])
+
+
+def settings_of(lines: Sequence[Parse], grammar: Grammar | None) -> list[Setting]:
+    """Each line's own lists, context and time."""
+    if grammar is None:
+        return [Setting(None, {}, _SOME_DAY)] * len(lines)
+    settings = []
+    for line in lines:
+        lists, context, now = (getattr(line, name, None) for name in ("lists", "context", "now"))
+        settings.append(
+            Setting(grammar.with_lists(lists) if lists else grammar, context or {}, now or _SOME_DAY)
+        )
+    return settings

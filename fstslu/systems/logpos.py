@@ -1,0 +1,10 @@
+"""`logpos`: the CRF's features and lattices, normalised at each position given the previous tag."""
+
+from fstslu.systems.crf import Crf
+
+
+class Logpos(Crf):
+    """A maximum-entropy Markov model."""
+
+    name = "logpos"
+    recipe = Crf.recipe._replace(is_local=True)
