@@ -163,7 +163,7 @@ def count_accepted(suite: Path, corpus: Path) -> None:
         for edits in (0, 2)
     )
     print(
-        f"Of {len(inputs):,} out-of-scope sentences, exact matching accepts {exact} and tolerant matching {tolerant}."
+        f"Of {len(inputs):,} out-of-scope sentences, matching accepts {exact} exactly, {tolerant} tolerantly."
     )
 
 

@@ -44,7 +44,7 @@ class Plan(NamedTuple):
 def fit_model(
     lines: list[Parse], dev: list[Parse], syntax: Syntax, classes: Mapping[str, Any] | None, plan: Plan
 ) -> Model:
-    """Several systems are weighed on `dev`, or else on held-out lines that a first round of training lacks."""
+    """Several systems are weighed on `dev`, or else on lines that a first round of training leaves out."""
     concepts = sorted({concept.name for line in lines for concept in line.concepts})
     if len(concepts) > MAX_CONCEPTS:
         raise FstsluError(f"the corpus has more than {MAX_CONCEPTS:,} concept names")

@@ -1,4 +1,4 @@
-"""The concept lattice of a vote: each concept is an arc that gains by how far its odds pass the threshold's."""
+"""The concept lattice of a vote: a concept is an arc that gains by how far its odds pass a threshold."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,9 +17,10 @@ _Placed = tuple[int, int, Span, float]
 def voted_lattice(
     words: WordLattice, marks: Marks, vote: Vote, threshold: float, beam: float
 ) -> ConceptLattice:
-    """The intents within `beam` of the best, whose paths share its voted posterior. `marks` are the union's."""
+    """The intents within `beam` of the best, whose paths share its voted posterior. `marks` are as united."""
     builder = _Builder(words, marks, threshold)
-    least, entries = max(vote.intents.values()) * math.exp(-beam), []
+    least = max(vote.intents.values()) * math.exp(-beam)
+    entries: list[tuple[int, float]] = []
     for intent, mass in vote.intents.items():
         if mass >= least:
             entries.append((len(entries), -math.log(mass)))

@@ -77,7 +77,7 @@ class Voters:
         return united.tally(len(self.names), _NEGLIGIBLE)
 
     def vote(self, tally: Tally) -> Vote:
-        """Sum over the systems. The same name and words are one concept, whichever system gives it a value."""
+        """Sum over the systems. The same name and words are one concept, whoever gives it a value."""
         intents: dict[Mark, float] = {}
         spans: dict[Mark, dict[Span, float]] = {}
         valued = {span[:2]: span for (_, span), _ in tally if span and span.value is not None}

@@ -137,7 +137,7 @@ class ConceptLattice:
         return self.tally()
 
     def tally(self, voters: int = 0, least: float = 0.0) -> Tally:
-        """The posteriors above `least` in total. In a `union` of `voters` branches, each has its own share."""
+        """The posteriors above `least` in total. In a `union` of `voters` branches, each has its share."""
         from fstslu.lattice.tally import tally
 
         graph, room = self.graph, 64 + len(self.graph.costs)

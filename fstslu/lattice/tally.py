@@ -10,9 +10,7 @@ import numpy as np
 from fstslu.jit import kernel
 from fstslu.lattice.marks import Kind
 
-_INTENT, _OUT_OF_SCOPE, _OPEN, _VALUE, _CLOSE = map(
-    int, (Kind.INTENT, Kind.OUT_OF_SCOPE, Kind.OPEN, Kind.VALUE, Kind.CLOSE)
-)
+_INTENT, _OUT_OF_SCOPE, _VALUE, _CLOSE = map(int, (Kind.INTENT, Kind.OUT_OF_SCOPE, Kind.VALUE, Kind.CLOSE))
 _NEGLIGIBLE = 1e-7
 # A node's parent, its symbol (an input label, or minus an output label), the node outside its concept, and
 # the links that list a node's children.
@@ -53,7 +51,7 @@ def tally(
             is_intent = _INTENT <= kind <= _OUT_OF_SCOPE
             for is_mark in (True, False):
                 is_inside = nodes[node, _OUTSIDE] != node
-                if not (is_intent or kind == _OPEN or kind == _VALUE if is_mark else label and is_inside):
+                if not (_INTENT <= kind <= _VALUE if is_mark else label and is_inside):
                     continue
                 symbol, child = -mark if is_mark else label, nodes[node, _CHILD]
                 while child and nodes[child, SYMBOL] != symbol:

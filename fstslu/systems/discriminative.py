@@ -19,8 +19,8 @@ from fstslu.systems.protocol import Setting
 class Discriminative(ABC):
     """A system with one normaliser for each word string. It gets the best distinct strings as a batch.
 
-    It may offer `best_readings(texts, setting)`, the shortcut for texts: what the lattice's shortest path would
-    say. Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each concept.
+    It may offer `best_readings(texts, setting)`, the shortcut for texts: what the shortest path would say.
+    Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each concept.
     A second array holds the rows' confidences. The intent is -1 for a text without words.
     """
 
