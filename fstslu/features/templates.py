@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstslu.features.lexicon import directory_of, lexicon_of
 from fstslu.features.vocabulary import (
     ADVANCE,
     BOUNDARY,
@@ -37,20 +38,28 @@ PER_TOKEN = WINDOW + TAGGER_TRAITS + 5 + MAX_HINTS
 
 
 class Index(NamedTuple):
-    """Pair `n + 1` is word `w` and `pair_seconds[n]`, for `pair_starts[w] <= n < pair_starts[w + 1]`."""
+    """Pair `n + 1` is word `w` and `pair_seconds[n]`, for `pair_starts[w] <= n < pair_starts[w + 1]`.
+
+    `lexicon` and `directory` are for `find_members`.
+    """
 
     pair_starts: np.ndarray
     pair_seconds: np.ndarray
     trait_count: int
     class_count: int
+    lexicon: np.ndarray
+    directory: np.ndarray
 
     @classmethod
-    def of(cls, tokens: np.ndarray, word_count: int, trait_count: int, class_count: int) -> "Index":
-        """The index of the pairs in unpacked texts."""
+    def of(
+        cls, tokens: np.ndarray, tags: np.ndarray, word_count: int, trait_count: int, class_count: int
+    ) -> "Index":
+        """The index of the pairs and values in unpacked texts."""
         words = np.append(BOUNDARY, tokens[:, WORD]).astype(np.int64)
         firsts, seconds = np.divmod(np.unique(words[:-1] * word_count + words[1:]), word_count)
         starts = firsts.searchsorted(np.arange(word_count + 1))
-        return cls(starts.astype(np.int32), seconds.astype(np.int32), trait_count, class_count)
+        pairs, lexicon = (starts.astype(np.int32), seconds.astype(np.int32)), lexicon_of(tokens, tags)
+        return cls(*pairs, trait_count, class_count, lexicon, directory_of(lexicon))
 
     @property
     def token_feature_count(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fstslu.corpus import Parse
 from fstslu.features.hints import Hint, Hinter, word_categories
+from fstslu.features.lexicon import checked_lexicon, directory_of
 from fstslu.features.templates import Index, unpack
 from fstslu.features.vocabulary import Vocabulary
 from fstslu.lattice import WordLattice
@@ -47,7 +48,9 @@ class Basis:
             _encode(vocabulary, hinter, [text], it) for text, it in zip(texts, settings, strict=True)
         )
         examples = Examples.of(corpus, labels, *unpack(records))
-        index = Index.of(examples.tokens, vocabulary.word_count, vocabulary.trait_count, hinter.class_count)
+        index = Index.of(
+            examples.tokens, examples.tags, vocabulary.word_count, vocabulary.trait_count, hinter.class_count
+        )
         maxent = train_maxent(examples, index, len(labels.intents), seed)
         return cls(vocabulary, index, labels, maxent, hinter), examples
 
@@ -76,6 +79,7 @@ class Basis:
             "vocabulary": self.vocabulary.state(),
             "pair_starts": self.index.pair_starts,
             "pair_seconds": self.index.pair_seconds,
+            "lexicon": self.index.lexicon,
             "labels": self.labels.state(),
             "maxent": self.maxent.state(),
             "language": self.hinter.language,
@@ -89,7 +93,10 @@ class Basis:
         seconds = array(state["pair_seconds"], np.int32, (None,))
         starts = offsets(state["pair_starts"], vocabulary.word_count, len(seconds))
         hinter = Hinter(state["language"], labels.concept_numbers, state["finds_values"])
-        index = Index(starts, seconds, vocabulary.trait_count, hinter.class_count)
+        lexicon = checked_lexicon(state["lexicon"], len(labels.concepts))
+        index = Index(
+            starts, seconds, vocabulary.trait_count, hinter.class_count, lexicon, directory_of(lexicon)
+        )
         return cls(
             vocabulary, index, labels, MaxEnt.from_state(state["maxent"], index, len(labels.intents)), hinter
         )
