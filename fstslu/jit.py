@@ -25,6 +25,11 @@ def subroutine(function: Function) -> Function:
     )
 
 
+def called(function: Function) -> Function:
+    """A subroutine that is too large to be copied into each of its callers."""
+    return cast(Function, numba.njit(_nrt=False, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
 class _CompileNotice(event.Listener):
     """Explains the one long pause that a new installation has."""
 

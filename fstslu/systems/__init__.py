@@ -8,6 +8,7 @@ from fstslu.errors import FstsluError, suggestion
 # Imported on demand, since most of them load Numba.
 _CLASSES = {
     "crf": "Crf",
+    "semicrf": "Semicrf",
     "logpos": "Logpos",
     "svm": "Svm",
     "sfst": "Sfst",
@@ -15,7 +16,7 @@ _CLASSES = {
     "grammar": "GrammarVoter",
 }
 _ALIASES = {"default": ["crf"]}
-STRATEGIES = ("two-pass-a",)
+STRATEGIES = ("one-pass-a", "one-pass-b", "two-pass-a", "two-pass-b")
 
 
 def system_names(given: str) -> list[str]:

@@ -7,13 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fstslu.features.templates import PER_ROW, PER_TOKEN, SEEN, Index, find_pairs, unpack
+from fstslu.features.vocabulary import END, START
 from fstslu.jit import kernel, subroutine
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
-from fstslu.lattice.words import STRINGS
+from fstslu.lattice.words import STRINGS, WordString
 from fstslu.systems.basis import Basis
 from fstslu.systems.labels import OUT_OF_SCOPE_LABEL
 from fstslu.systems.maxent import MaxEnt, classify
 from fstslu.systems.protocol import Setting
+
+SWEPT_FROM = 0.02
+"""The shortcut tags under the best intent, and under those with at least this posterior."""
+_LONGEST_PHRASE = 1 << 24
 
 
 class Discriminative(ABC):
@@ -34,8 +39,9 @@ class Discriminative(ABC):
         while count > len(arcs):
             arcs = np.empty((count, 5))
             count, end = self.write_arcs(records, costs, beam, arcs)
+        phrases = _number_phrases(arcs[:count], strings, len(words.words))
         *parts, mass = finish(arcs[:count], end)
-        return ConceptLattice(words, Graph(*parts), self.basis.labels.marks, lost_mass=max(0.0, 1 - mass))
+        return ConceptLattice(words, Graph(*parts), self.basis.labels.marks, phrases, max(0.0, 1 - mass))
 
     @abstractmethod
     def write_arcs(self, records: bytes, costs: np.ndarray, beam: float, arcs: np.ndarray) -> tuple[int, int]:
@@ -43,6 +49,25 @@ class Discriminative(ABC):
 
         Returns the number of arcs, which may be more than there was room for, and the final state.
         """
+
+
+def _number_phrases(arcs: np.ndarray, strings: list[WordString], word_count: int) -> list[tuple[int, ...]]:
+    """Give the arcs that `phrase_label` marked their input labels, and return the phrases."""
+    places = (arcs[:, 2] < 0).nonzero()[0]
+    if not len(places):
+        return []
+    heard = [label for string in strings for label in string.labels]
+    phrases: dict[tuple[int, ...], int] = {}
+    for place, code in zip(places.tolist(), arcs[places, 2].tolist(), strict=True):
+        first, length = divmod(int(-code), _LONGEST_PHRASE)
+        arcs[place, 2] = phrases.setdefault(tuple(heard[first : first + length]), word_count + len(phrases) + 1)
+    return list(phrases)
+
+
+@subroutine
+def phrase_label(first: int, length: int) -> int:
+    """Stands for the input label of several words. `first` counts through all the strings."""
+    return -(first * _LONGEST_PHRASE + length)
 
 
 class Shared(NamedTuple):
@@ -85,6 +110,27 @@ def likeliest(posteriors: np.ndarray) -> int:
         if posteriors[group] > posteriors[best]:
             best = group
     return best
+
+
+@subroutine
+def finish_rows(
+    rows: np.ndarray, confidences: np.ndarray, sentence: np.ndarray, posteriors: np.ndarray, state_of: np.ndarray
+) -> None:
+    """Finish one text's rows, whose concepts hold an opening tag, two tokens, and the swept intents' mass.
+
+    A concept's posterior sums over the intents that allow it. Each that was not swept is taken to tag as the
+    swept ones do on average.
+    """
+    rows[0, 1] = len(rows) - 1
+    for row in range(1, len(rows)):
+        allowing = swept = 0.0
+        for group in range(len(posteriors)):
+            if state_of[rows[row, 0], group] >= 0:
+                allowing += posteriors[group]
+                swept += posteriors[group] * (posteriors[group] >= SWEPT_FROM or group == rows[0, 0])
+        rows[row, 0] //= 2
+        rows[row, 1], rows[row, 2] = sentence[rows[row, 1], START], sentence[rows[row, 2], END]
+        confidences[row] = min(confidences[row] * allowing / swept, 1.0)
 
 
 @subroutine

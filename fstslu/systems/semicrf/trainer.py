@@ -1,0 +1,295 @@
+"""Training the semi-Markov model: AdaGrad on the conditional likelihood, one sentence at a time."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fstslu.features.conjunctions import Buckets
+from fstslu.features.templates import PER_ROW, ROW, SEEN, Index
+from fstslu.jit import kernel, subroutine
+from fstslu.systems.basis import Basis
+from fstslu.systems.learning import Lessons, Recipe, batches, chance, descend, disguise
+from fstslu.systems.semicrf.features import (
+    COVERED,
+    LISTED,
+    SLOT,
+    START,
+    TIE,
+    TIE_COUNT,
+    View,
+    group_features,
+    look,
+    new_view,
+    score_segment,
+)
+from fstslu.systems.semicrf.trellis import FIRST, LABEL, LAST, Trellis, new_trellis, run_backward, run_forward
+from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, PARTS, Weights
+from fstslu.systems.strategies import Strategy, learn_intents, rivals
+
+_PASSES = 8
+_TRUST_IN_LISTS = 3.0
+_SMALLEST_WEIGHT = 0.04
+_LAST_RATE = 0.1
+_FLOOR = 1e-2
+_ENTRIES_A_TOKEN = 64
+
+
+class Learner(NamedTuple):
+    """Weights in training, each beside the sum of its squared gradients. `used[0]` entries are taken."""
+
+    weights: Weights
+    transitions: np.ndarray
+    used: np.ndarray
+
+    @classmethod
+    def blank(cls, feature_count: int, slot_count: int, room: int) -> "Learner":
+        """All weights at zero. Room that is never used takes no memory."""
+        starts, ends = np.zeros((2, feature_count), np.int32)
+        entries = np.zeros(room, np.uint16), np.zeros((room, 2, PARTS), np.float32)
+        ties, steps = np.zeros((TIE_COUNT, 2, PARTS), np.float32), np.ones((slot_count + 1,) * 2, np.float32)
+        transitions = np.zeros((slot_count + 1, 2, slot_count + 1), np.float32)
+        return cls(Weights(starts, ends, *entries, ties, steps), transitions, np.zeros(1, np.int64))
+
+    def with_room(self) -> "Learner":
+        """The same weights, with at least half of the room free."""
+        weights, used = self.weights, self.used[0]
+        if 2 * used <= len(weights.slots):
+            return self
+        slots, values = np.zeros(4 * used, np.uint16), np.zeros((4 * used, 2, PARTS), np.float32)
+        slots[:used], values[:used] = weights.slots[:used], weights.values[:used]
+        return self._replace(weights=weights._replace(slots=slots, values=values))
+
+    def trained(self, scale: float, smallest: float) -> Weights:
+        """The weights, multiplied by `scale`, without the entries that are nowhere above `smallest`."""
+        weights = self.weights
+        sizes = weights.ends - weights.starts
+        owners = np.arange(len(sizes)).repeat(sizes)
+        entries = np.arange(len(owners)) + (weights.starts - (sizes.cumsum() - sizes))[owners]
+        values = weights.values[entries, :1] * np.float32(scale)
+        kept = np.abs(values).max((1, 2)) > smallest
+        starts = np.append(0, np.bincount(owners[kept], minlength=len(sizes)).cumsum()).astype(np.int32)
+        # Rounded as in a model file, so that saving changes nothing.
+        values = values[kept].astype(np.float16).astype(np.float32)
+        ties = weights.ties[:, :1] * np.float32(scale)
+        return Weights(starts[:-1], starts[1:], weights.slots[entries[kept]], values, ties, weights.steps)
+
+
+@subroutine
+def _entry(learner: Learner, feature: int, slot: int) -> int:
+    """A feature's entry for a slot, made if need be; -1 if there is no room. A full run moves and doubles."""
+    weights = learner.weights
+    start, end = np.int64(weights.starts[feature]), np.int64(weights.ends[feature])
+    for entry in range(start, end):
+        if weights.slots[entry] == slot:
+            return entry
+    size = end - start
+    if size != 1 and size & (size - 1) == 0:
+        moved = learner.used[0]
+        if moved + 2 * size + 2 > len(weights.slots):
+            return -1
+        learner.used[0] += max(2 * size, 2)
+        for at in range(size):
+            weights.slots[moved + at] = weights.slots[start + at]
+            for part in range(PARTS):
+                weights.values[moved + at, 0, part] = weights.values[start + at, 0, part]
+                weights.values[moved + at, 1, part] = weights.values[start + at, 1, part]
+        weights.starts[feature], end = moved, moved + size
+    weights.slots[end], weights.ends[feature] = slot, end + 1
+    return end
+
+
+@subroutine
+def _update(learner: Learner, features: np.ndarray, count: int, errors: np.ndarray, recipe: Recipe) -> None:
+    """Step on features, given the errors by slot and part."""
+    for slot in range(len(errors)):
+        error = errors[slot]
+        if max(abs(error[0]), abs(error[1]), abs(error[2]), abs(error[3])) <= recipe.negligible:
+            continue
+        for at in range(count):
+            entry = _entry(learner, features[at], slot)
+            for part in range(PARTS if entry >= 0 else 0):
+                if abs(error[part]) > recipe.negligible / 4:
+                    descend(learner.weights.values[entry], part, error[part], recipe)
+
+
+@subroutine
+def _update_ties(learner: Learner, view: View, start: int, at: int, errors: np.ndarray, recipe: Recipe) -> None:
+    for number in range(view.clue_starts[at], view.clue_starts[at + 1]):
+        clue = view.clues[number]
+        for part in range(PARTS if clue[START] == start and clue[SLOT] else 0):
+            if abs(errors[clue[SLOT], part]) > recipe.negligible / 4:
+                descend(learner.weights.ties[clue[TIE]], part, errors[clue[SLOT], part], recipe)
+
+
+@subroutine
+def _clear(errors: np.ndarray) -> None:
+    for slot in range(len(errors)):
+        for part in range(PARTS):
+            errors[slot, part] = 0.0
+
+
+@subroutine
+def _count(errors: np.ndarray, first: int, last: int, slot: int, mass: float) -> None:
+    for each in (0, slot):
+        errors[last, each, CLOSING] += mass
+        for at in range(first, last + 1):
+            errors[at, each, OPENING if at == first else LATER] += mass
+            errors[at, each, ANY] += mass
+
+
+@subroutine
+def _gold_start(tags: np.ndarray, last: int) -> int:
+    """Where the concept that ends at a token starts, or -1 if none ends there."""
+    if not tags[last] or (tags[last + 1] and tags[last + 1] % 2 == 0):
+        return -1
+    while tags[last] % 2 == 0:
+        last -= 1
+    return last
+
+
+@subroutine
+def _learn_segments(
+    learner: Learner,
+    view: View,
+    trellis: Trellis,
+    sentence: np.ndarray,
+    tags: np.ndarray,
+    share: float,
+    is_gold: bool,
+    errors: np.ndarray,
+    recipe: Recipe,
+) -> None:
+    """Step on the segments' own features, and write the tokens' errors. Their last row is work space."""
+    own, segments = errors[-1], trellis.segments
+    for last in range(len(sentence) - 1):
+        _clear(errors[last])
+        number, end = trellis.ends[last] + 1, trellis.ends[last + 1]
+        gold = _gold_start(tags, last) if is_gold else -1
+        while number < end or gold >= 0:
+            first = segments[number, FIRST] if number < end else gold
+            largest = 0.0
+            if first == gold:
+                own[(tags[last] + 1) // 2, CLOSING] = own[0, CLOSING] = -1.0
+                _count(errors, first, last, (tags[last] + 1) // 2, -1.0)
+                gold, largest = -1, 1.0
+            while number < end and segments[number, FIRST] == first:
+                mass, slot = share * trellis.posteriors[number], trellis.slots[segments[number, LABEL]]
+                number += 1
+                if mass > recipe.negligible / 20:
+                    own[slot, CLOSING] += mass
+                    own[0, CLOSING] += mass
+                    _count(errors, first, last, slot, mass)
+                    largest += mass
+            if largest > recipe.negligible:
+                count = score_segment(view, learner.weights, sentence, first, last)
+                _update(learner, view.active, count, own, recipe)
+                _update_ties(learner, view, first, last, own, recipe)
+            if largest:
+                _clear(own)
+
+
+@subroutine
+def _learn_transitions(
+    learner: Learner, trellis: Trellis, tags: np.ndarray, size: int, share: float, is_gold: bool, errors: np.ndarray, recipe: Recipe
+) -> None:
+    slots, previous = trellis.slots, trellis.slots[size]
+    for at in range(len(tags)):
+        for source in range(size + 1):
+            for target in range(size + 1 if trellis.closed[at, source] else 0):
+                through = trellis.closed[at, source] * trellis.steps[source, target] * trellis.onward[at, target]
+                errors[slots[source], slots[target]] += share * through
+        if is_gold and (tags[at] == 0 or tags[at] % 2):
+            following = (tags[at] + 1) // 2 if at < len(tags) - 1 else slots[size]
+            errors[previous, following] -= 1.0
+            previous = following
+    for source in slots[: size + 1]:
+        for target in slots[: size + 1]:
+            if abs(errors[source, target]) > recipe.negligible:
+                descend(learner.transitions[source], target, errors[source, target], recipe)
+                learner.weights.steps[source, target] = math.exp(learner.transitions[source, 0, target])
+            errors[source, target] = 0.0
+
+
+@kernel
+def learn(
+    learner: Learner,
+    strategy: Strategy,
+    recipe: Recipe,
+    index: Index,
+    buckets: Buckets,
+    states: tuple[np.ndarray, np.ndarray],
+    lessons: Lessons,
+    order: np.ndarray,
+    floor: float,
+) -> None:
+    """Take one step for each sentence in `order`."""
+    (state_starts, state_tags), weights, longest = states, learner.weights, lessons.longest
+    slot_count = len(weights.steps) - 1
+    view, trellis = new_view(index, buckets, longest, slot_count), new_trellis(longest, slot_count)
+    rows, all_tags = np.empty((longest, ROW), np.int32), np.empty(longest, np.int32)
+    features, shares = np.empty(PER_ROW * longest + SEEN, np.int32), np.empty(len(state_starts) - 1)
+    errors, summed = np.zeros((2, longest + 1, slot_count, PARTS), np.float32)
+    step_errors = np.zeros((slot_count + 1, slot_count + 1))
+    view.veil[1] = recipe.dropout * 0x10000
+    for number in order:
+        gold, length = np.int64(lessons.groups[number]), disguise(lessons, number, index, recipe, rows, all_tags)
+        sentence, tags = rows[: length + 1], all_tags[: length + 1]
+        count = rivals(strategy, index, sentence, gold, features, shares)
+        if length == 0 or (count < 0 and state_starts[gold + 1] - state_starts[gold] == 1):
+            continue
+        view.veil[0] = chance(lessons.random) * 2.0**50
+        look(view, weights, sentence, tags)
+        for at in range(length):
+            _clear(summed[at])
+            if tags[at]:
+                view.base[at, (tags[at] + 1) // 2, OPENING if tags[at] % 2 else LATER] -= recipe.margin
+            else:
+                view.base[at, 0, ANY] += recipe.margin * recipe.outside
+        # Rivals are swept twice: to weigh them, and then to learn from those that matter.
+        for is_learning in (False, True):
+            for group in range(len(shares) if is_learning or count >= 0 else 0):
+                if shares[group] <= (recipe.negligible if is_learning else -math.inf) and group != gold:
+                    continue
+                allowed = state_tags[state_starts[group] : state_starts[group + 1]]
+                log_total = run_forward(trellis, view, weights, sentence, group, allowed, floor)
+                if not is_learning:
+                    shares[group] += log_total
+                    continue
+                size, share = len(allowed) // 2 + 1, shares[group]
+                run_backward(trellis, length, size)
+                _learn_transitions(learner, trellis, tags, size, share, group == gold, step_errors, recipe)
+                _learn_segments(learner, view, trellis, sentence, tags, share, group == gold, errors, recipe)
+                for at in range(length):
+                    _update(learner, view.active, group_features(view, sentence, at, group), errors[at], recipe)
+                    for slot in range(slot_count):
+                        for part in range(PARTS):
+                            summed[at, slot, part] += errors[at, slot, part]
+            if not is_learning and count >= 0:
+                learn_intents(strategy, features, count, shares, gold, recipe)
+        for at in range(length):
+            _update(learner, view.features[at], view.counts[at], summed[at], recipe)
+            _update_ties(learner, view, -1, at, summed[at], recipe)
+
+
+def train_weights(
+    basis: Basis,
+    lessons: Lessons,
+    buckets: Buckets,
+    strategy: Strategy,
+    recipe: Recipe,
+    seed: int,
+    progress: Callable[[int, int], None],
+) -> Weights:
+    """Fit the weights, and the strategy's. The rate falls as it goes, which does what averaging would."""
+    room = _ENTRIES_A_TOKEN * min(len(lessons.tokens), 100_000) + (1 << 20)
+    learner = Learner.blank(buckets.end, len(basis.labels.concepts) + 1, room)
+    # A list that arrives at run time must count, though training never saw one.
+    learner.weights.ties[LISTED, 0, ANY] = learner.weights.ties[COVERED, 0, CLOSING] = _TRUST_IN_LISTS
+    states, floor = basis.labels.states, _FLOOR * recipe.negligible
+    for order, done in batches(len(lessons.groups), _PASSES, seed, progress):
+        learner, slowed = learner.with_room(), recipe._replace(rate=recipe.rate * (1 - (1 - _LAST_RATE) * done))
+        learn(learner, strategy, slowed, basis.index, buckets, states, lessons, order, floor)
+    # Training saw only some of the features at a time, and parsing sees them all.
+    return learner.trained(1 - recipe.dropout, _SMALLEST_WEIGHT)
