@@ -7,6 +7,7 @@ gives no probability to a concept that ends without having begun.
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ class Ngrams(NamedTuple):
         parts = [(nothing, nothing - 1, nothing), (said_in, np.arange(len(said_in)), leads_to)]
         seen, bounds = [nothing, np.bincount(text, minlength=len(said_in))], [situations]
         levels = number_ngrams(text, places, order)
-        for shorter, numbers in zip(levels, levels[1:], strict=False):
+        for shorter, numbers in pairwise(levels):
             ends, found = occurrences(numbers)
             parts.append((bounds[-1] + shorter[ends - 1], text[ends], bounds[-1] + shorter[ends]))
             bounds.append(bounds[-1] + len(seen[-1]))

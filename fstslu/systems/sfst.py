@@ -13,6 +13,12 @@ from fstslu.systems.static.offers import NOVELTY
 from fstslu.systems.static.tagged import Tagged, frequencies, split_keys, standing_keys
 from fstslu.systems.static.targets import Targets
 
+_ORDER = 3
+# A rarer pair leaves only its tag in the language model. Values vary far more than the words around them.
+_LEAST_IN_CONCEPT, _LEAST_OUTSIDE = 20, 2
+# So that a token that no example has still has a frequency.
+_TOKEN_PRIOR = 0.5
+
 
 class Sfst(Static):
     """The language model gives `P(tokens | intent)`, and `w2c` gives `P(word | token) / P(word)`."""
@@ -27,16 +33,16 @@ class Sfst(Static):
         alphabet = Alphabet(basis)
         tagged = Tagged.of(alphabet, examples)
         pairs = tagged.keys()
-        hidden = frequencies(pairs) < np.where(tagged.tags, 20, 2)
-        targets = Targets.train(tagged, hidden, 3)
+        hidden = frequencies(pairs) < np.where(tagged.tags, _LEAST_IN_CONCEPT, _LEAST_OUTSIDE)
+        targets = Targets.train(tagged, hidden, _ORDER)
         keys = np.union1d(pairs, standing_keys(alphabet))
         groups, symbols, _ = split_keys(alphabet, keys)
         home = np.full(len(keys), AT_HOME)
         links = lexicon_links(targets, keys, home, home)
         counts, tokens = np.bincount(keys.searchsorted(pairs), minlength=len(keys)), links[:, 3]
         given_word = counts / (frequencies(groups * alphabet.size + symbols, counts) + NOVELTY)
-        prior = (frequencies(tokens, counts) + 0.5) / (frequencies(groups, counts) + 1)
+        prior = (frequencies(tokens, counts) + _TOKEN_PRIOR) / (frequencies(groups, counts) + 1)
         costs = np.log(prior) - np.log(np.where(counts, given_word, 1.0))
         guesser = Guesser.train(tagged, seed)
         progress(cls.name, 1, 1)
-        return cls(guesser, lexicon_fst(links, costs), targets, Weights(1.0, 1.0))
+        return cls(guesser, lexicon_fst(links, costs), targets, Weights(language=1.0, guesses=1.0))

@@ -13,6 +13,7 @@ from fstslu.systems.static.lexicon import lexicon_fst
 from fstslu.systems.static.tagged import Tagged
 from fstslu.systems.static.targets import Targets
 
+_ORDER = 3
 # Those of the phrase table's scores, and then the language model's.
 _FIRST_WEIGHTS = (0.3, 0.5, 0.1, 0.3, 0.0, 0.0, 0.8)
 _HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.15, 30, 1_000
@@ -45,5 +46,5 @@ class Mt(Static):
 
 
 def _tables(tagged: Tagged, seed: int) -> tuple[Guesser, Phrases, Targets]:
-    targets = Targets.train(tagged, True, 3)
+    targets = Targets.train(tagged, hidden=True, order=_ORDER)
     return Guesser.train(tagged, seed), count_phrases(tagged, targets), targets

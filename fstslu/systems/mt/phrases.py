@@ -11,6 +11,11 @@ from fstslu.systems.static.tagged import Tagged, frequencies, split_keys, standi
 from fstslu.systems.static.targets import Targets
 
 SCORES = ("phrase", "inverse phrase", "lexical", "inverse lexical", "word penalty", "phrase penalty")
+TRANSLATION_SCORES = SCORES.index("word penalty")
+"""How many of the scores, from the first, are probabilities."""
+_LONGEST = 3
+# Of several words. A single word is always a phrase.
+_LEAST_PHRASE_COUNT = 2
 
 
 class Phrases(NamedTuple):
@@ -27,8 +32,8 @@ def count_phrases(tagged: Tagged, targets: Targets) -> Phrases:
     words, so that `by <an artist>` is a phrase. The inverse scores are divided by the words' frequencies,
     which changes no ranking and lets a guess compete with a word.
     """
-    alphabet, size, longest = tagged.alphabet, len(tagged.tags), 3
-    hidden = tagged.word_counts <= np.where(tagged.tags, 9999, 1)
+    alphabet, size = tagged.alphabet, len(tagged.tags)
+    hidden = (tagged.tags > 0) | (tagged.word_counts == 1)
     keys = np.concatenate([tagged.keys(), tagged.keys(hidden), standing_keys(alphabet)])
     places = np.pad(np.tile(tagged.places, 2), (0, len(keys) - 2 * size))
     groups, symbols, tags = split_keys(alphabet, keys)
@@ -40,12 +45,14 @@ def count_phrases(tagged: Tagged, targets: Targets) -> Phrases:
     said = np.where(is_end, alphabet.tag_count + (symbols >= alphabet.first_group), tags)
     columns = keys, groups * alphabet.size + symbols, groups * (alphabet.tag_count + 2) + said
     pairs, sources, translations = (
-        number_ngrams(np.unique(it, return_inverse=True)[1], places, longest) for it in columns
+        number_ngrams(np.unique(it, return_inverse=True)[1], places, _LONGEST) for it in columns
     )
     totals = frequencies(groups, is_first) + 1
-    has_guess, word_scores = np.zeros(len(keys), bool), np.zeros((len(keys), 4))
+    has_guess = np.zeros(len(keys), bool)
+    # Summed over a phrase's words: the two lexical scores, the word penalty, and the log frequency.
+    word_scores = np.zeros((len(keys), 4))
     levels = []
-    for length in range(longest):
+    for length in range(_LONGEST):
         ends, _ = occurrences(pairs[length])
         has_guess = is_guess | np.roll(has_guess, 1)
         counts, source_counts, target_counts = (
@@ -63,9 +70,9 @@ def count_phrases(tagged: Tagged, targets: Targets) -> Phrases:
             frequency = np.log(source_counts / totals[ends])
             units = np.column_stack([direct, inverse + frequency, tags[ends] > 0, frequency])[pairs[0]]
         word_scores = units + np.roll(word_scores, 1, axis=0)
-        sums = word_scores[ends]
-        scores = np.column_stack([direct, inverse + sums[:, 3], sums[:, :3], np.ones(len(ends))])
-        kept = counts >= (2 if length else 0)
+        *of_words, frequency = word_scores[ends].T
+        scores = np.column_stack([direct, inverse + frequency, *of_words, np.ones(len(ends))])
+        kept = counts >= (_LEAST_PHRASE_COUNT if length else 0)
         levels.append((ends[kept], scores[kept]))
     return _prefix_tree(targets, keys, pairs, levels)
 

@@ -10,7 +10,7 @@ from fstslu.features.vocabulary import START
 from fstslu.jit import kernel
 from fstslu.lattice import Graph
 from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET
-from fstslu.systems.mt.phrases import Phrases
+from fstslu.systems.mt.phrases import TRANSLATION_SCORES, Phrases
 from fstslu.systems.static import Offerer
 from fstslu.systems.static.alphabet import PARTS
 from fstslu.systems.static.heard import Heard, chain
@@ -25,7 +25,7 @@ _LEAST_GAIN = 3
 
 def guess_weight(weights: np.ndarray) -> float:
     """A guess stands in for the word in all four translation probabilities."""
-    return float(weights[:4].sum())
+    return float(weights[:TRANSLATION_SCORES].sum())
 
 
 class Lattices:
@@ -41,7 +41,7 @@ class Lattices:
             tokens = held_out.tokens[rows[1:]]
             tokens[:, START] = np.roll(np.arange(len(tokens)), -1)
             heard = Heard(tokens, np.array([0, len(tokens)], np.int32), *chain(len(tokens) - 1))
-            words = pynini.Fst.from_pywrapfst(offered(heard, 0.0, 1.0)[0])
+            words = pynini.Fst.from_pywrapfst(offered(heard, intent_beam=0.0, weight=1.0)[0])
             chosen = Graph.from_fst(pynini.compose(words, lexicon))
             arcs = chosen.links[:, OUTPUT]
             numbered = chosen.relabelled(np.arange(1, len(arcs) + 1), phrase_tokens[arcs])

@@ -51,10 +51,9 @@ class Guesser(NamedTuple):
         kept = random.random((len(order), MAX_FEATURES)) >= _DROPOUT
         _learn(weights, bias, alphabet.allowed, feature_bases(alphabet), tagged.tokens, lessons, kept)
         counts = np.zeros(shapes[2], np.int16)
+        capped = tagged.word_counts.clip(max=np.iinfo(counts.dtype).max)
         for chosen, sign in ((words, -1), (words[tagged.tags[words] == 0], 1)):
-            counts[tagged.groups[chosen], tagged.symbols[chosen]] = sign * tagged.word_counts[chosen].clip(
-                0, 9999
-            )
+            counts[tagged.groups[chosen], tagged.symbols[chosen]] = sign * capped[chosen]
         return cls(
             (weights / _STEP).round().clip(-127, 127).astype(np.int8), bias / np.float32(_STEP), counts
         )

@@ -130,7 +130,7 @@ def offer(
                     # Every word can be outside the concepts, so that every input has a path.
                     for tag in range(tag_count):
                         chance = novelty * guessed[0, tag]
-                        if chance >= _LEAST_GUESS if tag else seen <= 0 or (K0 and chance >= _LEAST_GUESS):
+                        if chance >= _LEAST_GUESS if tag else seen <= 0:
                             price = cost - weight * math.log(chance)
                             at = _add_arc(cells, costs, at, step, first_guess + tag, to, price)
             if arc + 1 == len(links) or links[arc + 1, SOURCE] != links[arc, SOURCE]:
