@@ -40,7 +40,7 @@ class _Work(NamedTuple):
     basis: Shared
     weights: Weights
     strategy: Strategy
-    view: View
+    sight: View
     trellis: Trellis
     features: np.ndarray
     posteriors: np.ndarray
@@ -61,7 +61,7 @@ def _prepare(model: Any, records: bytes, floor: float) -> tuple[_Work, np.ndarra
 def _sweep(work: _Work, sentence: np.ndarray, group: int) -> tuple[float, int]:
     """The log partition function of a group, and its number of labels."""
     tags = work.basis.state_tags[work.basis.state_starts[group] : work.basis.state_starts[group + 1]]
-    total = run_forward(work.trellis, work.view, work.weights, sentence, group, tags, work.floor)
+    total = run_forward(work.trellis, work.sight, work.weights, sentence, group, tags, work.floor)
     run_backward(work.trellis, len(sentence) - 1, len(tags) // 2 + 1)
     return total, len(tags) // 2 + 1
 
@@ -71,7 +71,7 @@ def _read(work: _Work, sentence: np.ndarray) -> bool:
     """Find a sentence's features and its intents' posteriors, and say whether it has any word."""
     if not classified(work.basis, sentence, work.features, work.posteriors):
         return False
-    look(work.view, work.weights, sentence, work.features[:0])
+    look(work.sight, work.weights, sentence, work.features[:0])
     if is_one_pass(work.strategy):
         rivals(work.strategy, work.basis.index, sentence, -1, work.features, work.scores)
         for group in range(len(work.scores)):
