@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fstslu.corpus import Parse
+from fstslu.scoring.calibration import Calibration
 from fstslu.scoring.counts import ErrorCounts, MatchCounts
 
 
@@ -39,6 +40,7 @@ class Report:
     """What `score` finds. `intent` is None where no reference has an intent label.
 
     `concepts` holds each concept's span counts, and like the confusions comes commonest first.
+    `calibration` has a table for `intents` and for `concepts`, or None where they have no confidences.
     """
 
     utterances: int
@@ -51,6 +53,7 @@ class Report:
     concepts: dict[str, MatchCounts]
     concept_confusions: tuple[Confusion, ...]
     intent_confusions: tuple[Confusion, ...]
+    calibration: dict[str, Calibration | None]
     mistakes: tuple[Mistake, ...]
 
     @property
@@ -84,5 +87,6 @@ class Report:
             "concepts": {name: counts.to_dict() for name, counts in self.concepts.items()},
             "concept_confusions": [asdict(confusion) for confusion in self.concept_confusions],
             "intent_confusions": [asdict(confusion) for confusion in self.intent_confusions],
+            "calibration": {kind: table and table.to_dict() for kind, table in self.calibration.items()},
             "mistakes": [mistake.to_dict() for mistake in self.mistakes],
         }

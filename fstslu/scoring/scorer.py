@@ -7,6 +7,7 @@ from fstslu.corpus import Parse, Utterance
 from fstslu.corpus.spans import spoken_order
 from fstslu.errors import FstsluError
 from fstslu.scoring.alignment import Edit, align
+from fstslu.scoring.calibration import Outcome, calibration
 from fstslu.scoring.counts import ErrorCounts, MatchCounts
 from fstslu.scoring.report import Confusion, Mistake, Report
 from fstslu.scoring.spans import Located, comparable_labels
@@ -23,6 +24,7 @@ def score(references: Sequence[Parse], hypotheses: Sequence[Parse]) -> Report:
         raise FstsluError("there are no utterances to score")
     concepts, spans, words = _ConceptTally(), _MatchTally(), _MatchTally()
     intents: _NamePairs = Counter()
+    intent_outcomes: list[Outcome] = []
     exact = 0
     mistakes = []
     for index, (reference, hypothesis) in enumerate(zip(references, hypotheses, strict=True)):
@@ -33,6 +35,9 @@ def score(references: Sequence[Parse], hypotheses: Sequence[Parse]) -> Report:
         is_exact = expected.spans == found.spans
         if reference.has_intent_label:
             intents[reference.intent, hypothesis.intent] += 1
+            # A model without intents is sure that it has none, which is no answer to judge.
+            if hypothesis.has_intent_label:
+                intent_outcomes.append((hypothesis.confidence, reference.intent == hypothesis.intent))
             is_exact = is_exact and reference.intent == hypothesis.intent
         exact += is_exact
         if not (is_exact and values_right):
@@ -50,6 +55,7 @@ def score(references: Sequence[Parse], hypotheses: Sequence[Parse]) -> Report:
         concepts=spans.by_name(),
         concept_confusions=_confusions(concepts.name_pairs),
         intent_confusions=_confusions(intents),
+        calibration={"intents": calibration(intent_outcomes), "concepts": calibration(concepts.outcomes)},
         mistakes=tuple(mistakes),
     )
 
@@ -61,6 +67,7 @@ class _ConceptTally:
         self.name_edits: Counter[Edit] = Counter()
         self.value_edits: Counter[Edit] = Counter()
         self.name_pairs: _NamePairs = Counter()
+        self.outcomes: list[Outcome] = []
 
     def add(self, reference: Parse, hypothesis: Parse) -> bool:
         """Count one utterance, and say whether every name and value is right."""
@@ -71,9 +78,12 @@ class _ConceptTally:
             meant = None if step.reference is None else expected[step.reference].name
             chosen = None if step.hypothesis is None else found[step.hypothesis].name
             self.name_pairs[meant, chosen] += 1
-        edits = [step.edit for step in align(expected, found, same_name_and_value)]
-        self.value_edits.update(edits)
-        return all(edit is Edit.CORRECT for edit in edits)
+        steps = align(expected, found, same_name_and_value)
+        for step in steps:
+            self.value_edits[step.edit] += 1
+            if step.hypothesis is not None:
+                self.outcomes.append((found[step.hypothesis].confidence, step.edit is Edit.CORRECT))
+        return all(step.edit is Edit.CORRECT for step in steps)
 
 
 class _MatchTally:

@@ -58,3 +58,11 @@ def test_unmatched_ids_are_named(run, files, write):
     assert error.startswith("ref.jsonl:2: ")
     assert "'b'" in error
     assert "'c'" in error
+
+
+def test_reliability_is_shown_where_there_are_confidences(run, files, write):
+    assert run("score", *files, "--json").rows[0]["calibration"] == {"intents": None, "concepts": None}
+    sure = write("sure.jsonl", *({**line(it, "book"), "confidence": 0.75} for it in "ab"))
+    lines = run("score", files[0], sure).lines
+    assert {"0.7 to 0.8 2 0.750 1.000 -0.250", "Expected calibration error 2 0.250"} <= set(lines)
+    assert run("score", files[0], sure, "--json").rows[0]["calibration"]["intents"]["ece"] == 0.25

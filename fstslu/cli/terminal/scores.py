@@ -9,13 +9,13 @@ from rich.text import Text
 
 from fstslu.cli.terminal.console import literal, results_console
 from fstslu.corpus import Concept, Parse
-from fstslu.scoring import Confusion, MatchCounts, Mistake, Report
+from fstslu.scoring import Calibration, Confusion, MatchCounts, Mistake, Report
 
 _CONFUSIONS_SHOWN = 10
 
 
 def show_report(report: Report, *, show_errors: bool) -> None:
-    """Print the summary, the concepts, the commonest confusions and perhaps the wrong utterances."""
+    """Print the summary, the concepts, the confusions, reliability and perhaps the wrong utterances."""
     console = results_console()
     console.print(_headline(report))
     for table in _tables(report):
@@ -51,6 +51,9 @@ def _tables(report: Report) -> Iterator[Table]:
         yield _confusions("Concept", report.concept_confusions, absent="(none)")
     if report.intent_confusions:
         yield _confusions("Intent", report.intent_confusions, absent="(out of scope)")
+    for kind, calibration in report.calibration.items():
+        if calibration:
+            yield _reliability(kind, calibration)
 
 
 def figures_table(names: Sequence[str], figures: Sequence[str]) -> Table:
@@ -83,17 +86,27 @@ def _confusions(kind: str, confusions: Sequence[Confusion], absent: str) -> Tabl
     return table
 
 
+def _reliability(kind: str, calibration: Calibration) -> Table:
+    table = figures_table([f"Confidence of {kind}"], ["Count", "Mean", "Right", "Gap"])
+    for it in calibration.bins:
+        figures = (f"{it.confidence:.3f}", f"{it.accuracy:.3f}", f"{it.confidence - it.accuracy:+.3f}")
+        table.add_row(f"{it.low:.1f} to {it.high:.1f}", f"{it.count:,}", *figures)
+    error = Text(f"{calibration.ece:.3f}", style="bold")
+    table.add_row("Expected calibration error", f"{calibration.count:,}", "", "", error)
+    return table
+
+
 def _mistake(mistake: Mistake) -> Text:
     return Text.assemble(
         literal(f"utterance {mistake.index + 1}" if mistake.id is None else mistake.id, "bold"),
         ("\n  ref  ", "dim"),
-        _bracketed(mistake.reference, mistake.hypothesis, "green"),
+        bracketed(mistake.reference, mistake.hypothesis, "green"),
         ("\n  hyp  ", "dim"),
-        _bracketed(mistake.hypothesis, mistake.reference, "red"),
+        bracketed(mistake.hypothesis, mistake.reference, "red"),
     )
 
 
-def _bracketed(parse: Parse, other: Parse, colour: str) -> Text:
+def bracketed(parse: Parse, other: Parse, colour: str) -> Text:
     """`intent: words [name: words = value]`, in colour where `other` differs."""
     line, position = Text(), 0
     if parse.has_intent_label:
