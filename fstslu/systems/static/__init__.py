@@ -75,11 +75,21 @@ class Static:
     def _decode(self, heard: Heard, beam: float) -> tuple[Graph, float]:
         intent_beam = max(beam - _INTENT_MARGIN, _LEAST_INTENT_BEAM)
         offered, steps = self.offered(heard, intent_beam, self.weights.guesses)
-        tokens = pywrapfst.compose(offered, self.lexicon, connect=False)
-        data = pywrapfst.compose(tokens, self.language_model, connect=False).write_to_string()
+        # Only the language model has epsilons, so there is nothing to filter.
+        tokens = pywrapfst.compose(offered, self.lexicon, "trivial", connect=False)
+        data = pywrapfst.compose(tokens, self.language_model, "trivial", connect=False).write_to_string()
         labels = self.basis.labels.intent_labels
         links, costs, finals, mass = merge(data[len(_HEADER) :], steps, self.targets.tags, labels, beam)
         return Graph(links, costs, finals), mass
+
+    def labelled_fsts(self) -> tuple["pynini.Fst", "pynini.Fst"]:
+        """Copies of the lexicon and the language model, with symbol tables."""
+        words = openfst.symbol_table("words", self.targets.alphabet.names[1:])
+        tokens = openfst.symbol_table("tokens", self.targets.names())
+        return (
+            self.lexicon.copy().set_input_symbols(words).set_output_symbols(tokens),
+            self.language_model.copy().set_input_symbols(tokens).set_output_symbols(tokens),
+        )
 
     def state(self) -> State:
         """What a model file holds."""

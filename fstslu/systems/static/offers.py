@@ -92,7 +92,8 @@ def offer(
     last = 1 + len(groups) * nodes
     size = SIZES_CELLS + STATE_CELLS * (last + 1) + ARC_CELLS * len(groups)
     for group in groups:
-        size += ARC_CELLS * len(links) * (2 + min(np.count_nonzero(allowed[group]), int(1 / _LEAST_GUESS)))
+        guesses = min(int(np.count_nonzero(allowed[group])), int(1 / _LEAST_GUESS))
+        size += ARC_CELLS * len(links) * (2 + guesses)
     cells, steps = np.empty(size, np.int32), np.zeros((1 + len(groups) * (1 + len(links)), 3))
     costs = cells.view(np.float32)
     features, guessed = np.empty(MAX_FEATURES, np.int32), np.empty((2, tag_count + PARTS))

@@ -52,7 +52,8 @@ class Targets:
     def names(self) -> list[str]:
         """The name of each token, such as `intent:book/to/O` or `intent:book/S-city`."""
         groups = split_keys(self.alphabet, self.keys)[0].tolist()
-        names = self.alphabet.group_names
+        # Or the intent `faq/hours` would share names with the word `hours` of the intent `faq`.
+        names = [name.replace("/", "%2F") for name in self.alphabet.group_names]
         return [f"{names[group]}/{name}" for group, name in zip(groups, self._names_in_group, strict=True)]
 
     def arpa(self, group: int) -> Iterator[str]:

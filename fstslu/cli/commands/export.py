@@ -1,0 +1,22 @@
+"""`fstslu export`."""
+
+from typing import Annotated
+
+import typer
+
+import fstslu
+from fstslu.cli.options import ModelPath
+
+
+def export(
+    *,
+    model_path: ModelPath = None,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write. Made if it is missing.")
+    ],
+) -> None:
+    """Write a model's static transducers as OpenFst files, and its language models as ARPA."""
+    from fstslu.export import export_model
+
+    for path in export_model(fstslu.load(model_path), output):
+        print(path)

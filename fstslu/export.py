@@ -1,0 +1,50 @@
+"""A model's static transducers as OpenFst files with symbols, and its language models as ARPA files."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from fstslu.errors import FstsluError, InputError
+from fstslu.files import FilePath, write_atomically
+from fstslu.grammar.export import labelled_fst
+from fstslu.model import Model
+from fstslu.systems.static import Static
+
+# At four bytes a character, this still fits a file system's limit on a name.
+_LONGEST_INTENT = 50
+
+
+def export_model(model: Model, folder: FilePath) -> list[Path]:
+    """Write the files into a folder, which is made if need be. Returns their paths."""
+    files = {Path(folder, name): data for name, data in _files(model)}
+    if not files:
+        raise FstsluError(
+            f"the model has no static transducers, only {', '.join(model.systems)};"
+            " train one with sfst, mt or a grammar"
+        )
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(str(folder), f"cannot make the folder: {error.strerror or error}") from error
+    for path, data in files.items():
+        with write_atomically(path) as file:
+            file.write(data)
+    return list(files)
+
+
+def _files(model: Model) -> Iterator[tuple[str, bytes]]:
+    if model._grammar and model._grammar.templates:
+        yield "grammar.fst", labelled_fst(model._grammar).write_to_string()
+    for system in model._decoder.systems:
+        if isinstance(system, Static):
+            for name, fst in zip(system.transducer_names, system.labelled_fsts(), strict=True):
+                yield f"{name}.fst", fst.write_to_string()
+            yield from _language_models(system)
+
+
+def _language_models(system: Static) -> Iterator[tuple[str, bytes]]:
+    for group, intent in enumerate(system.targets.alphabet.group_names):
+        # An intent may be called anything. The number keeps apart those that come out alike.
+        plain = re.sub(r"[^\w-]+", "_", intent.removeprefix("intent:"))[:_LONGEST_INTENT]
+        text = "".join(f"{line}\n" for line in system.targets.arpa(group))
+        yield f"{system.transducer_names[1]}.{group}.{plain}.arpa", text.encode()
