@@ -16,7 +16,7 @@ from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.syntax import Syntax
 from fstslu.lattice import WordLattice
 from fstslu.model import Model
-from fstslu.systems import system_class
+from fstslu.systems import WITH_STRATEGIES, system_class
 from fstslu.systems.basis import Basis
 from fstslu.systems.protocol import Progress, Setting
 from fstslu.values import Values
@@ -84,7 +84,8 @@ def _fit_systems(
     plan.progress("intents", 1, 1)
 
     def fit(name: str) -> Any:
-        return system_class(name).train(basis, examples, plan.seed, plan.progress)
+        chosen = {"strategy": plan.strategy} if plan.strategy and name in WITH_STRATEGIES else {}
+        return system_class(name).train(basis, examples, plan.seed, plan.progress, **chosen)
 
     if plan.jobs == 1:
         systems = list(map(fit, plan.systems))

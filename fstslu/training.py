@@ -13,7 +13,7 @@ from fstslu.grammar.loading import read_grammars
 from fstslu.grammar.syntax import Syntax
 from fstslu.lattice import check_text
 from fstslu.model import Model, grammar_model
-from fstslu.systems import STRATEGIES, system_names
+from fstslu.systems import STRATEGIES, WITH_STRATEGIES, system_names
 from fstslu.systems.protocol import Progress
 
 
@@ -40,6 +40,8 @@ def train(
     names = system_names(system)
     if strategy not in (None, *STRATEGIES):
         raise FstsluError(f"unknown strategy {strategy!r}; the strategies are {', '.join(STRATEGIES)}")
+    if strategy not in (None, "two-pass-a") and not set(names).intersection(WITH_STRATEGIES):
+        raise FstsluError(f"the strategy {strategy} is for {' and '.join(WITH_STRATEGIES)}, not for {system}")
     if combine not in COMBINATIONS:
         raise FstsluError(f"unknown combination {combine!r}; the combinations are {', '.join(COMBINATIONS)}")
     if not isinstance(seed, int) or not 0 <= seed < 1 << 32:

@@ -17,6 +17,7 @@ _CLASSES = {
 }
 _ALIASES = {"default": ["crf"]}
 STRATEGIES = ("one-pass-a", "one-pass-b", "two-pass-a", "two-pass-b")
+WITH_STRATEGIES = ("crf", "semicrf")
 
 
 def system_names(given: str) -> list[str]:

@@ -60,7 +60,9 @@ def _number_phrases(arcs: np.ndarray, strings: list[WordString], word_count: int
     phrases: dict[tuple[int, ...], int] = {}
     for place, code in zip(places.tolist(), arcs[places, 2].tolist(), strict=True):
         first, length = divmod(int(-code), _LONGEST_PHRASE)
-        arcs[place, 2] = phrases.setdefault(tuple(heard[first : first + length]), word_count + len(phrases) + 1)
+        arcs[place, 2] = phrases.setdefault(
+            tuple(heard[first : first + length]), word_count + len(phrases) + 1
+        )
     return list(phrases)
 
 
@@ -114,7 +116,11 @@ def likeliest(posteriors: np.ndarray) -> int:
 
 @subroutine
 def finish_rows(
-    rows: np.ndarray, confidences: np.ndarray, sentence: np.ndarray, posteriors: np.ndarray, state_of: np.ndarray
+    rows: np.ndarray,
+    confidences: np.ndarray,
+    sentence: np.ndarray,
+    posteriors: np.ndarray,
+    state_of: np.ndarray,
 ) -> None:
     """Finish one text's rows, whose concepts hold an opening tag, two tokens, and the swept intents' mass.
 

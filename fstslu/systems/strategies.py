@@ -1,6 +1,7 @@
 """The four strategies: which intents compete in training, and what weighs an intent in decoding.
 
-A tagger's kernel calls `rivals`, adds each rival's log partition function, and calls `normalise`.
+A tagger's kernel calls `rivals`, adds each rival's log partition function, and then calls
+`learn_intents` or `share_out`.
 """
 
 import math
@@ -67,7 +68,12 @@ def is_one_pass(strategy: Strategy) -> bool:
 
 @subroutine
 def rivals(
-    strategy: Strategy, index: Index, sentence: np.ndarray, gold: int, features: np.ndarray, scores: np.ndarray
+    strategy: Strategy,
+    index: Index,
+    sentence: np.ndarray,
+    gold: int,
+    features: np.ndarray,
+    scores: np.ndarray,
 ) -> int:
     """Write each competing group's own score, and minus infinity for the others. `gold` is -1 in decoding.
 
@@ -99,7 +105,13 @@ def rivals(
 
 
 @subroutine
-def normalise(scores: np.ndarray) -> None:
+def is_swept(scores: np.ndarray, group: int, gold: int, is_learning: bool, recipe: Recipe) -> bool:
+    """Rivals are swept twice: all of them to weigh them, and then those with a share, to learn from them."""
+    return group == gold or scores[group] > (recipe.negligible if is_learning else -math.inf)
+
+
+@subroutine
+def _normalise(scores: np.ndarray) -> None:
     """Turn log scores into shares."""
     best, total = -math.inf, 0.0
     for score in scores:
@@ -114,7 +126,7 @@ def normalise(scores: np.ndarray) -> None:
 @subroutine
 def share_out(strategy: Strategy, scores: np.ndarray, posteriors: np.ndarray) -> None:
     """Divide what the classifier gave the intents anew, by their log scores in one pass."""
-    normalise(scores)
+    _normalise(scores)
     in_scope = 0.0
     for group in range(strategy.weights.shape[2]):
         in_scope += posteriors[group]
@@ -127,7 +139,7 @@ def learn_intents(
     strategy: Strategy, features: np.ndarray, count: int, scores: np.ndarray, gold: int, recipe: Recipe
 ) -> None:
     """Turn the rivals' log scores into shares, and take a step on the features that `rivals` wrote."""
-    normalise(scores)
+    _normalise(scores)
     for group in range(strategy.weights.shape[2]):
         error = scores[group] - (group == gold)
         for at in range(count if abs(error) > recipe.negligible / 10 else 0):

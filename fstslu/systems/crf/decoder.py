@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fstslu.features.vocabulary import END, START
+from fstslu.features.vocabulary import START
 from fstslu.jit import kernel, subroutine
 from fstslu.systems.crf.trellis import (
     Trellis,
@@ -22,35 +22,64 @@ from fstslu.systems.crf.trellis import (
     trace_best,
 )
 from fstslu.systems.crf.weights import score_tokens
-from fstslu.systems.discriminative import add_arc, add_empty, classified, likeliest, prepare
+from fstslu.systems.discriminative import (
+    SWEPT_FROM,
+    Shared,
+    add_arc,
+    add_empty,
+    classified,
+    finish_rows,
+    likeliest,
+    prepare,
+)
 from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.systems.sparse import SparseWeights
+from fstslu.systems.strategies import Strategy, is_one_pass, rivals, share_out
 
-_SWEPT_FROM = 0.02
 _FLOOR = 1e-10
 
 
 @subroutine
-def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, group: int) -> None:
-    (_, _, state_starts, state_tags, _), _, bias, steps, is_local = model
+def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, group: int) -> float:
+    (_, _, state_starts, state_tags, _), _, bias, steps, is_local, _ = model
     tags = state_tags[state_starts[group] : state_starts[group + 1]]
-    load(trellis, scores, length, bias[state_starts[group] :], steps, tags)
+    offset = load(trellis, scores, length, bias[state_starts[group] :], steps, tags)
     if is_local:
         normalise_locally(trellis, length, len(tags))
+    return offset
+
+
+@kernel
+def _weigh_intents(
+    model: Any,
+    basis: Shared,
+    trellis: Trellis,
+    sentence: np.ndarray,
+    features: np.ndarray,
+    scores: np.ndarray,
+    posteriors: np.ndarray,
+) -> None:
+    """In one pass, an intent weighs what all its paths do."""
+    strategy, totals, length = Strategy(*model[5]), np.empty(len(posteriors)), len(sentence) - 1
+    score_tokens(SparseWeights(*model[1]), basis.index, sentence, features, scores)
+    rivals(strategy, basis.index, sentence, -1, features, totals)
+    for group in range(len(totals)):
+        if totals[group] > -math.inf:
+            size = basis.state_starts[group + 1] - basis.state_starts[group]
+            totals[group] += _load(trellis, model, scores, length, group)
+            totals[group] += run_forward(trellis, length, size, True, _FLOOR)
+    share_out(strategy, totals, posteriors)
 
 
 @kernel
 def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """For each sentence a row (group, concept count, 0), then one (concept, start, end) for each concept.
-
-    Beside the rows come their confidences. A sentence without tokens has the group -1.
-    """
+    """See `Discriminative`."""
     basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
     weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
     state_starts, state_tags, state_of = basis.state_starts, basis.state_tags, basis.state_of
     trellis = new_trellis(len(scores), scores.shape[1])
     rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens))
-    path, swept_mass, used = np.empty(len(scores), np.int32), np.empty(len(scores)), 0
+    path, used = np.empty(len(scores), np.int32), 0
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]
         length, head = len(sentence) - 1, used
@@ -58,6 +87,8 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
         if not classified(basis, sentence, features, posteriors):
             rows[head, 0], confidences[head] = -1, 1.0
             continue
+        if is_one_pass(Strategy(*model[5])):
+            _weigh_intents(model, basis, trellis, sentence, features, scores, posteriors)
         group = chosen = loaded = likeliest(posteriors)
         rows[head, 0], confidences[head] = group, posteriors[group]
         tags = state_tags[state_starts[group] : state_starts[group + 1]]
@@ -73,14 +104,8 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
                 used += 1
             if path[at]:
                 rows[used - 1, 2] = at
-        rows[head, 1] = used - head - 1
-
-        # A concept's posterior sums over the intents that allow it. The unlikely ones are not swept:
-        # each is taken to tag as the swept ones do on average.
-        for row in range(head + 1, used):
-            swept_mass[row - head] = 0.0
         for group in range(len(posteriors) if used > head + 1 else 0):
-            if posteriors[group] < _SWEPT_FROM and group != chosen:
+            if posteriors[group] < SWEPT_FROM and group != chosen:
                 continue
             tags, swept = state_tags[state_starts[group] : state_starts[group + 1]], False
             for row in range(head + 1, used):
@@ -95,14 +120,7 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
                     swept, loaded = True, group
                 within = span_posterior(trellis, length, len(tags), opening, rows[row, 1], rows[row, 2])
                 confidences[row] += posteriors[group] * within
-                swept_mass[row - head] += posteriors[group]
-        for row in range(head + 1, used):
-            allowing_mass = 0.0
-            for group in range(len(posteriors)):
-                allowing_mass += posteriors[group] * (state_of[rows[row, 0], group] >= 0)
-            rows[row, 0] //= 2
-            rows[row, 1], rows[row, 2] = sentence[rows[row, 1], START], sentence[rows[row, 2], END]
-            confidences[row] = min(confidences[row] * allowing_mass / swept_mass[row - head], 1.0)
+        finish_rows(rows[head:used], confidences[head:used], sentence, posteriors, state_of)
     return rows[:used], confidences[:used]
 
 
@@ -170,11 +188,7 @@ def _add_branch(
 def lattice_arcs(
     model: Any, records: bytes, costs: np.ndarray, intent_labels: np.ndarray, beam: float, arcs: np.ndarray
 ) -> tuple[int, int]:
-    """Write (source, target, input, output, cost) rows for every path within `beam` of the best.
-
-    `costs` are those of the sentences, in rising order. Returns the number of arcs, which may be more
-    than there was room for, and the final state, which the rows call -1.
-    """
+    """See `Discriminative.write_arcs`."""
     basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
     weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
     state_starts, state_tags = basis.state_starts, basis.state_tags
@@ -190,6 +204,8 @@ def lattice_arcs(
         if not classified(basis, sentence, features, posteriors):
             count = add_empty(arcs, count, intent_labels, costs[number])
             continue
+        if is_one_pass(Strategy(*model[5])):
+            _weigh_intents(model, basis, sums, sentence, features, scores, posteriors)
         score_tokens(weights, basis.index, sentence, features, scores)
         group = likeliest(posteriors)
         while posteriors[group] > 0 and costs[number] - math.log(posteriors[group]) <= limit:

@@ -1,7 +1,7 @@
 """CRF training: AdaGrad on the conditional likelihood, one sentence at a time.
 
 Feature and transition weights belong to tags, so intents that share a concept share its weights.
-Each sentence competes with the other paths through the allowed states of its own intent.
+A sentence competes with the other paths through the allowed states of the intents that the strategy names.
 """
 
 import math
@@ -16,15 +16,16 @@ from fstslu.features.templates import (
     FIRST,
     LAST,
     MIDDLE,
+    PER_ROW,
     PER_TOKEN,
     PLACES,
     ROW,
+    SEEN,
     Index,
-    find_pairs,
     token_features,
 )
-from fstslu.features.vocabulary import CAPITAL, UNKNOWN, WORD
 from fstslu.jit import kernel, subroutine
+from fstslu.systems.basis import Basis
 from fstslu.systems.crf.trellis import (
     Trellis,
     load,
@@ -35,31 +36,13 @@ from fstslu.systems.crf.trellis import (
     well_formed,
 )
 from fstslu.systems.crf.weights import Weights
-from fstslu.systems.examples import Examples
 from fstslu.systems.labels import Labels
+from fstslu.systems.learning import Lessons, Recipe, batches, chance, descend, disguise
+from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
-_SENTENCES_A_CALL = 2_000
 _PASSES = 8
 _TRUST_IN_LISTS = 5.0
 _SMALLEST_WEIGHT = 0.08
-
-
-class Recipe(NamedTuple):
-    """How a step is taken. With all but `rate` at 0, it follows the exact gradient."""
-
-    rate: float
-    damping: float
-    """Added to a weight's squared gradients, so that its first steps are not all of one size."""
-    dropout: float
-    """The chance that a feature is hidden in a step."""
-    forgetting: float
-    """A word seen `n` times passes for unknown with the chance `forgetting / (forgetting + n)`."""
-    margin: float
-    """Wrong tags score this much more in training."""
-    negligible: float
-    """A smaller gradient moves nothing, which keeps most weights at zero."""
-    is_local: bool = False
-    """Whether each tag is normalised given the right one before it, rather than the sentence as a whole."""
 
 
 class Learner(NamedTuple):
@@ -96,19 +79,6 @@ class Learner(NamedTuple):
 
 
 @subroutine
-def _descend(weights: np.ndarray, column: int, gradient: float, recipe: Recipe) -> None:
-    weights[1, column] += gradient * gradient
-    weights[0, column] -= recipe.rate * gradient / math.sqrt(weights[1, column] + recipe.damping)
-
-
-@subroutine
-def _chance(random: np.ndarray) -> float:
-    """The next of a linear congruential sequence in [0, 1); far cheaper than NumPy's generators."""
-    random[0] = random[0] * 6364136223846793005 + 1442695040888963407
-    return ((random[0] >> 40) & 0xFFFFFF) / 0x1000000
-
-
-@subroutine
 def _local_posteriors(trellis: Trellis, gold: np.ndarray, size: int) -> None:
     for at in range(len(gold)):
         steps, total = trellis.steps[gold[at - 1] if at else size], 0.0
@@ -125,9 +95,11 @@ def _update_transitions(
     trellis: Trellis,
     tags: np.ndarray,
     gold: np.ndarray,
+    share: float,
     recipe: Recipe,
     gradient: np.ndarray,
 ) -> None:
+    """`share` is the intent's posterior. Under a wrong intent, `gold` is all -1."""
     size, length, edge = len(tags), len(gold), len(learner.steps) - 1
     for target in range(size + 1):
         for source in range(size + 1):
@@ -135,18 +107,19 @@ def _update_transitions(
     previous = size
     for at in range(length):
         for state in range(size):
-            posterior = trellis.forward[at, state] * trellis.backward[at, state]
+            posterior = share * trellis.forward[at, state] * trellis.backward[at, state]
             if at == 0 or recipe.is_local:
                 gradient[state, previous] += posterior
             elif posterior > recipe.negligible / 10:
-                weight, row = onward(trellis, at, state), gradient[state]
+                weight, row = share * onward(trellis, at, state), gradient[state]
                 for source in range(size):
                     row[source] += trellis.forward[at - 1, source] * trellis.reverse[state, source] * weight
             if at == length - 1 and not recipe.is_local:
                 gradient[size, state] += posterior
-        gradient[gold[at], previous] -= 1.0
-        previous = gold[at]
-    gradient[size, previous] -= not recipe.is_local
+        if gold[at] >= 0:
+            gradient[gold[at], previous] -= 1.0
+            previous = gold[at]
+    gradient[size, previous] -= gold[0] >= 0 and not recipe.is_local
     for target in range(size + 1):
         for source in range(size + 1):
             if abs(gradient[target, source]) > recipe.negligible:
@@ -154,117 +127,125 @@ def _update_transitions(
                     tags[source] if source < size else edge,
                     tags[target] if target < size else edge,
                 )
-                _descend(learner.transitions[before], after, gradient[target, source], recipe)
+                descend(learner.transitions[before], after, gradient[target, source], recipe)
                 learner.steps[before, after] = math.exp(learner.transitions[before, 0, after])
+
+
+@subroutine
+def _score_tokens(
+    learner: Learner,
+    index: Index,
+    sentence: np.ndarray,
+    dropout: float,
+    random: np.ndarray,
+    features: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Write each token's scores, and the features that dropout left it, with their number in the last cell."""
+    for at in range(len(sentence) - 1):
+        active, score, count = features[at], scores[at], 0
+        for slot in range(token_features(index, sentence, at, active)):
+            active[count] = active[slot]
+            count += chance(random) >= dropout
+        active[-1] = count
+        for tag in range(len(score)):
+            score[tag] = 0.0
+        for slot in range(count):
+            row = learner.rows[active[slot]]
+            if row:
+                for tag in range(len(score)):
+                    score[tag] += learner.features[row, 0, tag]
+
+
+@subroutine
+def _update_features(learner: Learner, features: np.ndarray, tag: int, error: float, recipe: Recipe) -> None:
+    for feature in features[: features[-1]]:
+        if learner.rows[feature] == 0:
+            learner.rows[-1] += 1
+            learner.rows[feature] = learner.rows[-1]
+        descend(learner.features[learner.rows[feature]], tag, error, recipe)
 
 
 @kernel
 def learn(
     learner: Learner,
+    strategy: Strategy,
     recipe: Recipe,
     index: Index,
     states: tuple[np.ndarray, np.ndarray],
-    examples: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    word_counts: np.ndarray,
+    lessons: Lessons,
     order: np.ndarray,
-    random: np.ndarray,
 ) -> None:
     """Take one step for each sentence in `order`."""
-    tokens, starts, gold_tags, groups = examples
-    state_starts, state_tags = states
-    tag_count, longest = learner.features.shape[2], 0
+    (state_starts, state_tags), tag_count, longest = states, learner.features.shape[2], lessons.longest
+    trellis, gradient = new_trellis(longest, tag_count), np.empty((tag_count + 1, tag_count + 1))
+    scores, features = (
+        np.empty((longest, tag_count), np.float32),
+        np.empty((longest, PER_TOKEN + 1), np.int32),
+    )
+    rows, gold_tags, path = (
+        np.empty((longest, ROW), np.int32),
+        np.empty(longest, np.int32),
+        np.empty(longest, np.int32),
+    )
+    own_features, shares = np.empty(PER_ROW * longest + SEEN, np.int32), np.empty(len(state_starts) - 1)
     for number in order:
-        longest = max(longest, starts[number + 1] - starts[number])
-    trellis = new_trellis(longest, tag_count)
-    gradient = np.empty((tag_count + 1, tag_count + 1))
-    scores = np.empty((longest, tag_count), np.float32)
-    disguised = np.empty((longest, ROW), np.int32)
-    features = np.empty((longest, PER_TOKEN), np.int32)
-    counts, gold = np.empty(longest, np.int32), np.empty(longest, np.int32)
-    for number in order:
-        first, length = starts[number], starts[number + 1] - starts[number] - 1
-        first_state = state_starts[groups[number]]
-        tags = state_tags[first_state : state_starts[groups[number] + 1]]
-        size = len(tags)
-        if length == 0 or size == 1:
+        gold = np.int64(lessons.groups[number])
+        length = disguise(lessons, number, index, recipe, rows, gold_tags)
+        count = rivals(strategy, index, rows[: length + 1], gold, own_features, shares)
+        if length == 0 or (count < 0 and state_starts[gold + 1] - state_starts[gold] == 1):
             continue
-
-        # Hide rare words, and at times all capitals, as a recogniser's output will.
-        sentence, lower_case = disguised[: length + 1], _chance(random) < 2 * recipe.dropout
-        for at in range(length + 1):
-            for field in range(ROW):
-                sentence[at, field] = tokens[first + at, field]
-            if lower_case:
-                sentence[at, CAPITAL] = 0
-            if (
-                at < length
-                and _chance(random) * (recipe.forgetting + word_counts[sentence[at, WORD]])
-                < recipe.forgetting
-            ):
-                sentence[at, WORD] = UNKNOWN
-        find_pairs(index, sentence)
-
+        _score_tokens(learner, index, rows[: length + 1], recipe.dropout, lessons.random, features, scores)
         for at in range(length):
-            active, score, count = features[at], scores[at], 0
-            for slot in range(token_features(index, sentence, at, active)):
-                active[count] = active[slot]
-                count += _chance(random) >= recipe.dropout
-            counts[at] = count
-            for tag in range(tag_count):
-                score[tag] = 0.0
-            for slot in range(count):
-                row = learner.rows[active[slot]]
-                if row:
-                    for tag in range(tag_count):
-                        score[tag] += learner.features[row, 0, tag]
-            score[gold_tags[first + at]] -= recipe.margin
-            for state in range(size):
-                if tags[state] == gold_tags[first + at]:
-                    gold[at] = state
-
-        load(trellis, scores, length, learner.bias[0, first_state:], learner.steps, tags)
-        if recipe.is_local:
-            _local_posteriors(trellis, gold[:length], size)
-        else:
-            run_forward(trellis, length, size, True, recipe.negligible * 1e-5)
-            run_backward(trellis, length, size, True, recipe.negligible * 1e-2)
-        _update_transitions(learner, trellis, tags, gold[:length], recipe, gradient)
-        for at in range(length):
-            for state in range(size):
-                error = trellis.forward[at, state] * trellis.backward[at, state] - (state == gold[at])
-                if abs(error) <= recipe.negligible:
+            scores[at, gold_tags[at]] -= recipe.margin
+        for is_learning in (False, True):
+            for group in range(len(shares) if is_learning or count >= 0 else 0):
+                if not is_swept(shares, group, gold, is_learning, recipe):
                     continue
-                _descend(learner.bias, first_state + state, error, recipe)
-                for slot in range(counts[at]):
-                    feature = features[at, slot]
-                    if learner.rows[feature] == 0:
-                        learner.rows[-1] += 1
-                        learner.rows[feature] = learner.rows[-1]
-                    _descend(learner.features[learner.rows[feature]], tags[state], error, recipe)
+                first_state, share = state_starts[group], shares[group]
+                tags = state_tags[first_state : state_starts[group + 1]]
+                size = len(tags)
+                log_total = load(trellis, scores, length, learner.bias[0, first_state:], learner.steps, tags)
+                if not recipe.is_local:
+                    log_total += run_forward(trellis, length, size, True, recipe.negligible * 1e-5)
+                if not is_learning:
+                    shares[group] += log_total
+                    continue
+                for at in range(length):
+                    path[at] = -1
+                    for state in range(size if group == gold else 0):
+                        if tags[state] == gold_tags[at]:
+                            path[at] = state
+                if recipe.is_local:
+                    _local_posteriors(trellis, path[:length], size)
+                else:
+                    run_backward(trellis, length, size, True, recipe.negligible * 1e-2)
+                _update_transitions(learner, trellis, tags, path[:length], share, recipe, gradient)
+                for at in range(length):
+                    for state in range(size):
+                        error = share * trellis.forward[at, state] * trellis.backward[at, state] - (
+                            state == path[at]
+                        )
+                        if abs(error) > recipe.negligible:
+                            descend(learner.bias, first_state + state, error, recipe)
+                            _update_features(learner, features[at], tags[state], error, recipe)
+            if not is_learning and count >= 0:
+                learn_intents(strategy, own_features, count, shares, gold, recipe)
 
 
 def train_weights(
-    examples: Examples,
-    index: Index,
-    labels: Labels,
+    basis: Basis,
+    lessons: Lessons,
+    strategy: Strategy,
     recipe: Recipe,
     seed: int,
     progress: Callable[[int, int], None],
 ) -> Weights:
-    """Fit the weights. A small corpus gets more passes."""
-    learner = Learner.blank(index.token_feature_count, labels)
-    learner.trust_lists(len(labels.concepts))
-    count = len(examples.groups)
-    passes = int(np.clip(_PASSES * math.sqrt(10_000 / count), _PASSES, 50))
-    generator = np.random.default_rng(seed)
-    order = np.concatenate([generator.permutation(count) for _ in range(passes)])
-    random = generator.integers(1 << 62, size=1)
-    arrays = (examples.tokens, examples.starts, examples.tags, examples.groups)
-    word_counts = np.bincount(examples.tokens[:, WORD])
-    for done in range(0, len(order), _SENTENCES_A_CALL):
-        batch = order[done : done + _SENTENCES_A_CALL]
-        learn(learner, recipe, index, labels.states, arrays, word_counts, batch, random)
-        progress(done + len(batch), len(order))
+    """Fit the weights, and the strategy's."""
+    learner = Learner.blank(basis.index.token_feature_count, basis.labels)
+    learner.trust_lists(len(basis.labels.concepts))
+    for order, _ in batches(len(lessons.groups), _PASSES, seed, progress):
+        learn(learner, strategy, recipe, basis.index, basis.labels.states, lessons, order)
     # Training saw only some of the features at a time, and parsing sees them all.
     dense = learner.features[: learner.rows[-1] + 1, 0]
     dense *= 1 - recipe.dropout

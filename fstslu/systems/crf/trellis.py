@@ -50,9 +50,12 @@ def well_formed(tag_count: int) -> np.ndarray:
 @subroutine
 def load(
     trellis: Trellis, scores: np.ndarray, length: int, bias: np.ndarray, steps: np.ndarray, tags: np.ndarray
-) -> None:
-    """Take an intent's `tags` out of the scores and the exponentiated transitions of all tags."""
-    size, edge = len(tags), len(steps) - 1
+) -> float:
+    """Take an intent's `tags` out of the scores and the exponentiated transitions of all tags.
+
+    Returns what has been taken off every path's score.
+    """
+    size, edge, offset = len(tags), len(steps) - 1, 0.0
     for source in range(size + 1):
         row = steps[tags[source] if source < size else edge]
         for target in range(size + 1):
@@ -65,6 +68,8 @@ def load(
             best = max(best, row[state])
         for state in range(size):
             row[state] = math.exp(max(row[state] - best, _LOWEST_SCORE))
+        offset += best
+    return offset
 
 
 @subroutine

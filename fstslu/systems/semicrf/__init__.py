@@ -54,7 +54,10 @@ class Semicrf(Discriminative):
     @classmethod
     def from_state(cls, state: State, basis: Basis) -> "Semicrf":
         sizes = _buckets(basis, state["bits"]).end, len(basis.labels.concepts) + 1, TIE_COUNT
-        weights, strategy = Weights.from_state(state["weights"], *sizes), Strategy.from_state(state["strategy"], basis)
+        weights, strategy = (
+            Weights.from_state(state["weights"], *sizes),
+            Strategy.from_state(state["strategy"], basis),
+        )
         return cls(basis, state["bits"], weights, strategy)
 
 

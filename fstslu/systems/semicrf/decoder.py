@@ -128,7 +128,15 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
 
 @subroutine
 def _add_branch(
-    arcs: np.ndarray, count: int, entry: int, trellis: Trellis, first_row: int, sentence: np.ndarray, size: int, least: float, nodes: np.ndarray
+    arcs: np.ndarray,
+    count: int,
+    entry: int,
+    trellis: Trellis,
+    first_row: int,
+    sentence: np.ndarray,
+    size: int,
+    least: float,
+    nodes: np.ndarray,
 ) -> tuple[int, int]:
     """Add an arc for each segment and label before it whose joint posterior is at least `least`.
 
@@ -141,7 +149,11 @@ def _add_branch(
     for number in range(trellis.ends[length]):
         if trellis.posteriors[number] < least:
             continue
-        first, last, label = trellis.segments[number, FIRST], trellis.segments[number, LAST], trellis.segments[number, LABEL]
+        first, last, label = (
+            trellis.segments[number, FIRST],
+            trellis.segments[number, LAST],
+            trellis.segments[number, LABEL],
+        )
         rest = trellis.potentials[number] * trellis.backward[last + 1, label]
         mark = FIRST_OPEN_LABEL + trellis.slots[label] - 1 if label else 0
         word = sentence[first, START] if first == last else phrase_label(first_row + first, last - first + 1)
@@ -156,7 +168,9 @@ def _add_branch(
                 if label:
                     count = add_arc(arcs, count, highest - 1, highest, 0, CLOSE_LABEL, 0.0)
             cost = -math.log(through / trellis.backward[first, source] if first else through)
-            count = add_arc(arcs, count, nodes[first, source], nodes[last + 1, label] - (label > 0), word, mark, cost)
+            count = add_arc(
+                arcs, count, nodes[first, source], nodes[last + 1, label] - (label > 0), word, mark, cost
+            )
     for label in range(size):
         if nodes[length, label] >= 0:
             count = add_arc(arcs, count, nodes[length, label], -1, 0, 0, 0.0)
@@ -165,7 +179,13 @@ def _add_branch(
 
 @kernel
 def lattice_arcs(
-    model: Any, records: bytes, costs: np.ndarray, intent_labels: np.ndarray, beam: float, floor: float, arcs: np.ndarray
+    model: Any,
+    records: bytes,
+    costs: np.ndarray,
+    intent_labels: np.ndarray,
+    beam: float,
+    floor: float,
+    arcs: np.ndarray,
 ) -> tuple[int, int]:
     """See `Discriminative.write_arcs`."""
     work, tokens, starts = _prepare(model, records, floor)

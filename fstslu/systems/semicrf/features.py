@@ -45,7 +45,7 @@ from fstslu.features.templates import (
     Index,
     token_features,
 )
-from fstslu.features.vocabulary import CAPITAL, WORD
+from fstslu.features.vocabulary import CAPITAL
 from fstslu.jit import kernel, subroutine
 from fstslu.systems.semicrf.weights import PARTS, Weights, add_weights
 
@@ -56,7 +56,9 @@ TIE_COUNT = COVERED + 1
 START, SLOT, TIE, _FEATURE = range(4)
 _CLUES_A_TOKEN = MEMBERS_A_TOKEN + 2 * MAX_HINTS
 _PER_PLACE = PER_TOKEN + PER_CONTEXT + _CLUES_A_TOKEN + 8
-_MEMBER, _COVER, _BIAS, _LENGTH, _SIDES, _EDGES, _PHRASE, _CAPITALS, _MORE = range(FREE_TEMPLATE, FREE_TEMPLATE + 9)
+_MEMBER, _COVER, _BIAS, _LENGTH, _SIDES, _EDGES, _PHRASE, _CAPITALS, _MORE = range(
+    FREE_TEMPLATE, FREE_TEMPLATE + 9
+)
 
 
 class View(NamedTuple):
@@ -88,12 +90,27 @@ def new_view(index: Index, buckets: Buckets, length: int, slot_count: int) -> Vi
     clues = np.empty((2, length * _CLUES_A_TOKEN, 5), np.int32)
     token_scores = scores[:length], scores[length : 2 * length]
     veil = np.zeros(2, np.int64)
-    return View(index, buckets, features, counts[0], clues[0], clues[1], counts[1], veil, token_scores[0], token_scores[1], scores[-1], features[-1])
+    return View(
+        index,
+        buckets,
+        features,
+        counts[0],
+        clues[0],
+        clues[1],
+        counts[1],
+        veil,
+        token_scores[0],
+        token_scores[1],
+        scores[-1],
+        features[-1],
+    )
 
 
 @subroutine
 def _is_seen(view: View, feature: int) -> bool:
-    return ((feature + view.veil[0]) * 6364136223846793005 >> 20) * 2685821657736338717 >> 40 & 0xFFFF >= view.veil[1]
+    return (
+        (feature + view.veil[0]) * 6364136223846793005 >> 20
+    ) * 2685821657736338717 >> 40 & 0xFFFF >= view.veil[1]
 
 
 @subroutine
@@ -136,7 +153,9 @@ def _find_clues(view: View, sentence: np.ndarray, tags: np.ndarray) -> None:
                 start = member[FIRST_TOKEN]
             if kind <= UNIGRAM and share:
                 feature = joined(view.buckets, _MEMBER, member[CONCEPT], 2 * kind + (share > 2))
-            count = _add_clue(view, count, start, member[CONCEPT] + 1, kind * STRENGTHS + member[STRENGTH], feature)
+            count = _add_clue(
+                view, count, start, member[CONCEPT] + 1, kind * STRENGTHS + member[STRENGTH], feature
+            )
             done += 1
         for hint in sentence[at, FIRST_HINT : FIRST_HINT + sentence[at, HINT_COUNT]]:
             kind, place = hint // PLACES, hint % PLACES
@@ -207,7 +226,9 @@ def score_segment(view: View, weights: Weights, sentence: np.ndarray, first: int
     features[0] = joined(buckets, _LENGTH, min(length, 5) + (length > 7), 0)
     features[1] = joined(buckets, _SIDES, before, after)
     features[2] = joined(buckets, _MORE, before, min(length, 4))
-    features[3] = joined(buckets, _EDGES, kind_at(sentence, first), kind_at(sentence, last) * 2 + (length > 1))
+    features[3] = joined(
+        buckets, _EDGES, kind_at(sentence, first), kind_at(sentence, last) * 2 + (length > 1)
+    )
     features[4] = joined(buckets, _MORE + 1, before, kind_at(sentence, last))
     features[5] = joined(buckets, _MORE + 2, kind_at(sentence, first), after)
     capitals = 0

@@ -24,9 +24,9 @@ from fstslu.systems.semicrf.features import (
     new_view,
     score_segment,
 )
-from fstslu.systems.semicrf.trellis import FIRST, LABEL, LAST, Trellis, new_trellis, run_backward, run_forward
+from fstslu.systems.semicrf.trellis import FIRST, LABEL, Trellis, new_trellis, run_backward, run_forward
 from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, PARTS, Weights
-from fstslu.systems.strategies import Strategy, learn_intents, rivals
+from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
 _PASSES = 8
 _TRUST_IN_LISTS = 3.0
@@ -115,7 +115,9 @@ def _update(learner: Learner, features: np.ndarray, count: int, errors: np.ndarr
 
 
 @subroutine
-def _update_ties(learner: Learner, view: View, start: int, at: int, errors: np.ndarray, recipe: Recipe) -> None:
+def _update_ties(
+    learner: Learner, view: View, start: int, at: int, errors: np.ndarray, recipe: Recipe
+) -> None:
     for number in range(view.clue_starts[at], view.clue_starts[at + 1]):
         clue = view.clues[number]
         for part in range(PARTS if clue[START] == start and clue[SLOT] else 0):
@@ -192,13 +194,22 @@ def _learn_segments(
 
 @subroutine
 def _learn_transitions(
-    learner: Learner, trellis: Trellis, tags: np.ndarray, size: int, share: float, is_gold: bool, errors: np.ndarray, recipe: Recipe
+    learner: Learner,
+    trellis: Trellis,
+    tags: np.ndarray,
+    size: int,
+    share: float,
+    is_gold: bool,
+    errors: np.ndarray,
+    recipe: Recipe,
 ) -> None:
     slots, previous = trellis.slots, trellis.slots[size]
     for at in range(len(tags)):
         for source in range(size + 1):
             for target in range(size + 1 if trellis.closed[at, source] else 0):
-                through = trellis.closed[at, source] * trellis.steps[source, target] * trellis.onward[at, target]
+                through = (
+                    trellis.closed[at, source] * trellis.steps[source, target] * trellis.onward[at, target]
+                )
                 errors[slots[source], slots[target]] += share * through
         if is_gold and (tags[at] == 0 or tags[at] % 2):
             following = (tags[at] + 1) // 2 if at < len(tags) - 1 else slots[size]
@@ -234,7 +245,10 @@ def learn(
     step_errors = np.zeros((slot_count + 1, slot_count + 1))
     view.veil[1] = recipe.dropout * 0x10000
     for number in order:
-        gold, length = np.int64(lessons.groups[number]), disguise(lessons, number, index, recipe, rows, all_tags)
+        gold, length = (
+            np.int64(lessons.groups[number]),
+            disguise(lessons, number, index, recipe, rows, all_tags),
+        )
         sentence, tags = rows[: length + 1], all_tags[: length + 1]
         count = rivals(strategy, index, sentence, gold, features, shares)
         if length == 0 or (count < 0 and state_starts[gold + 1] - state_starts[gold] == 1):
@@ -247,10 +261,9 @@ def learn(
                 view.base[at, (tags[at] + 1) // 2, OPENING if tags[at] % 2 else LATER] -= recipe.margin
             else:
                 view.base[at, 0, ANY] += recipe.margin * recipe.outside
-        # Rivals are swept twice: to weigh them, and then to learn from those that matter.
         for is_learning in (False, True):
             for group in range(len(shares) if is_learning or count >= 0 else 0):
-                if shares[group] <= (recipe.negligible if is_learning else -math.inf) and group != gold:
+                if not is_swept(shares, group, gold, is_learning, recipe):
                     continue
                 allowed = state_tags[state_starts[group] : state_starts[group + 1]]
                 log_total = run_forward(trellis, view, weights, sentence, group, allowed, floor)
@@ -262,7 +275,9 @@ def learn(
                 _learn_transitions(learner, trellis, tags, size, share, group == gold, step_errors, recipe)
                 _learn_segments(learner, view, trellis, sentence, tags, share, group == gold, errors, recipe)
                 for at in range(length):
-                    _update(learner, view.active, group_features(view, sentence, at, group), errors[at], recipe)
+                    _update(
+                        learner, view.active, group_features(view, sentence, at, group), errors[at], recipe
+                    )
                     for slot in range(slot_count):
                         for part in range(PARTS):
                             summed[at, slot, part] += errors[at, slot, part]
@@ -289,7 +304,10 @@ def train_weights(
     learner.weights.ties[LISTED, 0, ANY] = learner.weights.ties[COVERED, 0, CLOSING] = _TRUST_IN_LISTS
     states, floor = basis.labels.states, _FLOOR * recipe.negligible
     for order, done in batches(len(lessons.groups), _PASSES, seed, progress):
-        learner, slowed = learner.with_room(), recipe._replace(rate=recipe.rate * (1 - (1 - _LAST_RATE) * done))
+        learner, slowed = (
+            learner.with_room(),
+            recipe._replace(rate=recipe.rate * (1 - (1 - _LAST_RATE) * done)),
+        )
         learn(learner, strategy, slowed, basis.index, buckets, states, lessons, order, floor)
     # Training saw only some of the features at a time, and parsing sees them all.
     return learner.trained(1 - recipe.dropout, _SMALLEST_WEIGHT)

@@ -46,7 +46,9 @@ def new_trellis(length: int, size: int) -> Trellis:
     masses, rows = np.empty((3, room)), np.empty((4, length + 1, size + 1))
     slots, steps = np.empty(size + 1, np.int64), np.empty((size + 1, size + 1))
     ends, segments = np.empty(length + 1, np.int64), np.empty((room, 4), np.int32)
-    return Trellis(slots, steps, ends, segments, masses[0], masses[1], masses[2], rows[0], rows[1], rows[2], rows[3])
+    return Trellis(
+        slots, steps, ends, segments, masses[0], masses[1], masses[2], rows[0], rows[1], rows[2], rows[3]
+    )
 
 
 @subroutine
@@ -113,7 +115,10 @@ def run_forward(
     for source in range(size + 1):
         for target in range(size + 1):
             trellis.steps[source, target] = weights.steps[slots[source], slots[target]]
-        trellis.closed[0, source], trellis.entering[0, source] = source == size, weights.steps[-1, slots[source]]
+        trellis.closed[0, source], trellis.entering[0, source] = (
+            source == size,
+            weights.steps[-1, slots[source]],
+        )
     score_group(view, weights, sentence, group)
     trellis.ends[0], log_total = 0, 0.0
     for at in range(length):
@@ -166,7 +171,11 @@ def trace_best(trellis: Trellis, length: int, size: int) -> tuple[int, float]:
     previous, best = -1, 0.0
     for number in range(trellis.ends[length] + 1):
         is_end = number == trellis.ends[length]
-        first, label = (length, size) if is_end else (np.int64(segments[number, FIRST]), np.int64(segments[number, LABEL]))
+        first, label = (
+            (length, size)
+            if is_end
+            else (np.int64(segments[number, FIRST]), np.int64(segments[number, LABEL]))
+        )
         previous, best = -1, -1.0 if first else trellis.steps[size, label]
         for other in range(trellis.ends[first - 1] if first else 0, trellis.ends[first]):
             through = bests[other] * trellis.steps[segments[other, LABEL], label]
