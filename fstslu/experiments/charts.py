@@ -1,14 +1,17 @@
 """Charts as inline SVG, coloured by the page's style sheet."""
 
+import math
 from collections.abc import Sequence
 from html import escape
 
-from fstslu.experiments.sections import Bar, Interval
+from fstslu.experiments.sections import Bar, Curve, Interval
 
 # In pixels: labels end at _LEFT, and marks lie between there and _RIGHT.
 _WIDTH, _ROW = 400, 26
-_LEFT, _RIGHT = 120, 350
+_LEFT, _RIGHT = 140, 355
 _LABEL_CHARACTERS = 56
+_PLOT_LEFT, _PLOT_RIGHT, _PLOT_TOP, _PLOT_BOTTOM = 45, 375, 10, 210
+_COLOURS, _DASHES = 4, ("none", "6 4", "2 3")
 
 
 def bar_chart(title: str, bars: Sequence[Bar]) -> str:
@@ -45,6 +48,54 @@ def interval_chart(title: str, intervals: Sequence[Interval]) -> str:
             f'<circle class="combination" cx="{x(value)}" cy="{y:.1f}" r="5"/>',
         ]
     return _svg(title, height + _ROW, marks)
+
+
+def curve_chart(title: str, curves: Sequence[Curve]) -> str:
+    """Lines over a logarithmic axis of sizes, with a legend below."""
+    sizes = [size for size, _ in curves[0].points]
+    ticks = _round_ticks([rate for curve in curves for _, rate in curve.points])
+
+    def x(size: int) -> float:
+        share = math.log(size / sizes[0], sizes[-1] / sizes[0]) if len(sizes) > 1 else 0.5
+        return round(_PLOT_LEFT + share * (_PLOT_RIGHT - _PLOT_LEFT), 1)
+
+    def y(rate: float) -> float:
+        share = (rate - ticks[0]) / (ticks[-1] - ticks[0])
+        return round(_PLOT_BOTTOM - share * (_PLOT_BOTTOM - _PLOT_TOP), 1)
+
+    marks = [_text((_PLOT_LEFT + _PLOT_RIGHT) / 2, _PLOT_BOTTOM + 1.3 * _ROW, "Training utterances")]
+    for tick in ticks:
+        marks.append(f'<path class="grid" d="M{_PLOT_LEFT} {y(tick)}H{_PLOT_RIGHT}"/>')
+        marks.append(_text(_PLOT_LEFT - 10, y(tick), str(tick), "end"))
+    labelled = math.inf
+    for size in reversed(sizes):
+        # Close sizes would print over each other.
+        if labelled - x(size) > 40:
+            marks.append(_text(labelled := x(size), _PLOT_BOTTOM + 0.6 * _ROW, f"{size:,}"))
+    for number, (label, points) in enumerate(curves):
+        places, row = (
+            [(x(size), y(rate)) for size, rate in points],
+            _PLOT_BOTTOM + (2.3 + 0.8 * number) * _ROW,
+        )
+        line = "L".join(f"{across} {down}" for across, down in places)
+        dashes = _DASHES[number // _COLOURS % len(_DASHES)]
+        marks += [
+            f'<g class="curve c{number % _COLOURS}" stroke-width="2" stroke-dasharray="{dashes}">',
+            f'<path d="M{line}M{_PLOT_LEFT} {row:.1f}h28"/>',
+            *(f'<circle cx="{across}" cy="{down}" r="3"/>' for across, down in places),
+            "</g>",
+            _text(_PLOT_LEFT + 36, row, label, "start"),
+        ]
+    return _svg(title, round(_PLOT_BOTTOM + (2 + 0.8 * len(curves)) * _ROW), marks)
+
+
+def _round_ticks(rates: Sequence[float]) -> range:
+    """Two or more round percentages that enclose the rates."""
+    step = next((it for it in (1, 2, 5, 10) if max(rates) - min(rates) <= 5 * it), 20)
+    first, last = math.floor(min(rates) / step), math.ceil(max(rates) / step)
+    if first == last:
+        first, last = (first - 1, last) if first else (0, 1)
+    return range(first * step, last * step + 1, step)
 
 
 def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from fstslu.experiments.results import Comparison, Result
-from fstslu.experiments.sections import Bar, Best, Interval, Section
+from fstslu.experiments.sections import Bar, Best, Interval, Section, figure_cell
 from fstslu.experiments.tags import TagComparison
 from fstslu.scoring import Report
 from fstslu.scoring.significance import LEVEL, RESAMPLES
@@ -44,10 +44,13 @@ def _scores(result: Result) -> Section:
     def figures(report: Report) -> list[str]:
         edits = report.name_errors
         return [
-            *(_figure(edits.percent(it)) for it in (edits.substitutions, edits.deletions, edits.insertions)),
-            _figure(report.cer, best=report.cer == lowest_cer),
-            _figure(report.cver, best=report.cver == lowest_cver),
-            *map(_figure, (report.f1, report.intent, report.exact)),
+            *(
+                figure_cell(edits.percent(it))
+                for it in (edits.substitutions, edits.deletions, edits.insertions)
+            ),
+            figure_cell(report.cer, best=report.cer == lowest_cer),
+            figure_cell(report.cver, best=report.cver == lowest_cver),
+            *map(figure_cell, (report.f1, report.intent, report.exact)),
         ]
 
     return Section(
@@ -94,7 +97,7 @@ def _oracle(comparison: Comparison) -> Section:
         "Additive oracle",
         "CVER of the best hypothesis for each utterance, as systems join in their order on dev.",
         ["Input", *labels.values()],
-        [[result.title, *(_figure(result.oracle[name].rate) for name in labels)] for result in results],
+        [[result.title, *(figure_cell(result.oracle[name].rate) for name in labels)] for result in results],
         chart_title="Oracle CVER on the test transcripts, %",
         bars=[Bar(label, comparison.test.oracle[name].rate, "oracle") for name, label in labels.items()],
     )
@@ -106,7 +109,10 @@ def _concepts(result: Result) -> Section:
         [
             concept,
             f"{next(iter(by_system.values())).reference:,}",
-            *(_figure(it.f1, best=has_rivals and name in best[concept]) for name, it in by_system.items()),
+            *(
+                figure_cell(it.f1, best=has_rivals and name in best[concept])
+                for name, it in by_system.items()
+            ),
             *[_winners(best[concept], len(by_system))] * has_rivals,
         ]
         for concept, by_system in result.concepts.items()
@@ -151,8 +157,3 @@ def _disagreements(tags: TagComparison) -> Section:
     ]
     note = "The commonest cases. B- starts a concept, I- continues it, and O is no concept."
     return Section("Where their tags differ", note, ["Reference", *tags.systems, "Words", "Count"], rows, 4)
-
-
-def _figure(rate: float | None, *, best: bool = False) -> str:
-    written = "-" if rate is None else f"{rate:.1f}"
-    return Best(written) if best else written

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from fstslu.experiments.charts import bar_chart, interval_chart
+from fstslu.experiments.charts import bar_chart, curve_chart, interval_chart
 from fstslu.experiments.sections import Best, Section
 
 _STYLE = """
@@ -24,6 +24,8 @@ figure { margin: 0; width: 400px; max-width: 100% }
 svg text { fill: currentColor; font-size: 13px; dominant-baseline: central }
 .system { fill: #4a80c4 } .combination { fill: var(--accent) } .oracle { fill: #2a9d6f }
 .axis { stroke: #8888 } .interval { stroke: var(--accent); stroke-width: 3 }
+.grid { stroke: var(--faint) } .curve { fill: currentColor } .curve path { fill: none; stroke: currentColor }
+.c0 { color: #4a80c4 } .c1 { color: var(--accent) } .c2 { color: #2a9d6f } .c3 { color: #b5569f }
 """
 
 
@@ -79,6 +81,8 @@ def _chart(section: Section) -> str:
         drawing = bar_chart(title, section.bars)
     elif section.intervals:
         drawing = interval_chart(title, section.intervals)
+    elif section.curves:
+        drawing = curve_chart(title, section.curves)
     else:
         return ""
     return f"<figure><figcaption>{escape(title)}</figcaption>{drawing}</figure>"

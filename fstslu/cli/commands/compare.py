@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,10 +17,14 @@ if TYPE_CHECKING:
     from fstslu.cli.inputs import Request
     from fstslu.corpus import Parse, Utterance
     from fstslu.experiments.comparison import Condition
+    from fstslu.experiments.cross_validation import CrossValidation
     from fstslu.experiments.results import Comparison
+    from fstslu.experiments.sections import Section
     from fstslu.model import Model
 
 _TAGGERS = "crf,logpos,svm,sfst,mt"
+_FOLDS = 5
+_option_of_folds = partial(typer.Option, rich_help_panel="Cross-validation, in place of --dev and --test")
 
 
 def compare(
@@ -38,23 +42,44 @@ def compare(
             metavar="FILE", help="Recogniser output for dev or test, joined by id. May be repeated."
         ),
     ] = None,
-    system: Annotated[str, typer.Option(metavar="NAME,NAME...", help="The systems to compare.")] = _TAGGERS,
+    system: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME,NAME...", help=f"The systems. By default {_TAGGERS}; in cross-validation, default."
+        ),
+    ] = None,
     tags: Annotated[
         str | None,
         typer.Option(
             metavar="NAME,NAME", help="The systems to compare word by word. By default the best two."
         ),
     ] = None,
+    folds: Annotated[
+        int | None, _option_of_folds(metavar="K", min=2, help=f"How many folds. By default {_FOLDS}.")
+    ] = None,
+    strategy: Annotated[
+        str | None,
+        _option_of_folds(metavar="NAME,NAME...", help="Strategies, or all. By default each system's own."),
+    ] = None,
+    sample: Annotated[
+        int | None,
+        _option_of_folds(metavar="N", min=1, help="Score again with N sentences of --grammar in training."),
+    ] = None,
+    curve: Annotated[
+        str | None, _option_of_folds(metavar="N,N...", help="Also score at these sizes of training set.")
+    ] = None,
     grammars: Grammars = None,
     language: Language = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same data and seed give the same report.")] = 0,
-    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many systems to train at once.")] = 1,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many models to train at once.")] = 1,
     now: Now = None,
     as_json: AsJson = False,
     html: Annotated[str | None, typer.Option(metavar="PAGE", help="Also write a page with charts.")] = None,
 ) -> None:
-    """Train several systems on one corpus, and score them alone and combined."""
+    """Train several systems on one corpus, and score them alone and combined, or cross-validate them."""
     from fstslu.experiments.comparison import check_pair, compare_systems
+    from fstslu.experiments.fold_layout import cross_validation_sections
+    from fstslu.experiments.layout import comparison_sections
 
     asr, grammars = list(dict.fromkeys(asr or ())), grammars or []
     sources = [corpus, *filter(None, [dev, test]), *asr, *grammars]
@@ -62,6 +87,22 @@ def compare(
         raise FstsluError("standard input can be only one of TRAIN, --dev, --test and --asr")
     if html is not None:
         check_output(html, "page", "--html", sources)
+    # One clock for all systems, even in a run that passes midnight.
+    now = now or datetime.now()
+    if any(option is not None for option in (folds, strategy, sample, curve)):
+        for name, given in {"--dev": dev, "--test": test, "--asr": asr, "--tags": tags}.items():
+            if given:
+                raise FstsluError(f"cross-validation scores TRAIN's own lines, so it takes no {name}")
+        if sample and not grammars:
+            raise FstsluError("--sample needs a grammar to sample: give --grammar PATH")
+        systems = _names(system or "default")
+        options = {"folds": folds or _FOLDS, "curve": _sizes(curve), "jobs": jobs}
+        found = _cross_validate(
+            corpus, systems, strategy, grammars, language, sample, seed=seed, now=now, **options
+        )
+        _report(found, list(cross_validation_sections(found)), corpus, html, as_json)
+        return
+    system = system or _TAGGERS
     pair = _names(tags) if tags else []
     check_pair(pair, _names(system))
     splits = {
@@ -82,9 +123,7 @@ def compare(
             progress=progress,
         )
         comparison = compare_systems(model, splits, conditions, pair=pair, seed=seed, progress=progress)
-    _print(comparison, as_json=as_json)
-    if html is not None:
-        _write_page(comparison, corpus, html)
+    _report(comparison, list(comparison_sections(comparison)), corpus, html, as_json)
 
 
 def _names(written: str) -> list[str]:
@@ -100,9 +139,7 @@ def _read_split(name: str, path: str | None, corpus: str) -> "list[Utterance]":
         raise InputError(error.place, f"{error.cause}; give --{name} FILE") from None
 
 
-def _conditions(
-    splits: "dict[str, list[Utterance]]", asr: list[str], now: datetime | None
-) -> "list[Condition]":
+def _conditions(splits: "dict[str, list[Utterance]]", asr: list[str], now: datetime) -> "list[Condition]":
     """Every input is read here, so that a bad file fails before the training."""
     from fstslu.cli.references import recognised_by_split, transcripts
     from fstslu.experiments.comparison import Condition
@@ -112,8 +149,6 @@ def _conditions(
         None: {name: transcripts(lines) for name, lines in splits.items()}
     }
     inputs |= {name_of(path): recognised_by_split(splits, path) for path in asr}
-    # One clock for all systems, even in a run that passes midnight.
-    now = now or datetime.now()
     return [
         Condition(split, source, partial(_parse, requests, now))
         for source, by_split in inputs.items()
@@ -127,24 +162,65 @@ def _parse(requests: "list[Request]", now: datetime, model: "Model") -> "list[Pa
     return [answer.readings[0] for batch in answer_in_batches(model, requests, now=now) for answer in batch]
 
 
-def _print(comparison: "Comparison", *, as_json: bool) -> None:
+def _cross_validate(
+    corpus: str,
+    systems: list[str],
+    strategy: str | None,
+    grammars: list[str],
+    language: str | None,
+    sample: int | None,
+    *,
+    seed: int,
+    now: datetime,
+    **options: Any,
+) -> "CrossValidation":
+    from fstslu.experiments.contenders import contenders, generated
+    from fstslu.experiments.cross_validation import cross_validate
+    from fstslu.systems import STRATEGIES
+
+    strategies = STRATEGIES if strategy == "all" else [] if strategy is None else _names(strategy)
+    lines = fstslu.read_corpus(corpus, prefer="train")
+    added: list[Utterance] = []
+    if sample:
+        added, language = generated(grammars, sample, language, seed, now)
+        # `train` would sample the grammar too, and leave no table without its sentences.
+        grammars = []
+    trainers = contenders(systems, strategies, grammars=grammars, language=language, seed=seed)
+    with progress_bar() as progress:
+        return cross_validate(lines, trainers, added=added, seed=seed, now=now, progress=progress, **options)
+
+
+def _sizes(written: str | None) -> list[int]:
+    try:
+        return [] if written is None else [int(size) for size in _names(written)]
+    except ValueError:
+        raise FstsluError(f"--curve takes numbers such as 100,300,1000, not {written!r}") from None
+
+
+def _report(
+    found: "Comparison | CrossValidation",
+    sections: "list[Section]",
+    corpus: str,
+    html: str | None,
+    as_json: bool,
+) -> None:
     if as_json:
         from fstslu.cli.json_output import print_json_lines
 
-        print_json_lines([comparison.to_dict()])
+        print_json_lines([found.to_dict()])
     else:
         from fstslu.cli.terminal.comparison import show_sections
-        from fstslu.experiments.layout import comparison_sections
 
-        show_sections(comparison_sections(comparison))
+        show_sections(sections)
+    if html is not None:
+        _write_page(sections, corpus, html)
 
 
-def _write_page(comparison: "Comparison", corpus: str, path: str) -> None:
-    from fstslu.experiments.layout import comparison_sections
+def _write_page(sections: "list[Section]", corpus: str, path: str) -> None:
     from fstslu.experiments.page import html_page
     from fstslu.files import name_of, write_atomically
 
-    page = html_page(f"Systems trained on {name_of(corpus)}", comparison_sections(comparison))
+    page = html_page(f"Systems trained on {name_of(corpus)}", sections)
     with write_atomically(path) as file:
         # A file's name may hold bytes that are not UTF-8.
         file.write(page.encode(errors="backslashreplace"))

@@ -1,0 +1,124 @@
+"""K-fold cross-validation of systems and strategies, at several sizes and with generated sentences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, product
+from statistics import stdev
+from typing import Any
+
+from fstslu.corpus import Parse
+from fstslu.errors import FstsluError
+from fstslu.experiments.folds import Round, Trainer, make_folds, readings, run_rounds
+from fstslu.scoring import Report, score
+from fstslu.systems.protocol import Progress
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One contender, trained in each fold on `size` of the corpus's lines and on `added` others.
+
+    `report` scores all the held-out lines together, and `folds` each fold's.
+    """
+
+    name: str
+    size: int
+    added: int
+    report: Report
+    folds: list[Report]
+
+    def figure(self, name: str) -> float | None:
+        """One of `figures`, over all the folds."""
+        return figures(self.report)[name]
+
+    def standard_error(self, name: str) -> float | None:
+        """How far the figure may be off, judged by how much the folds differ."""
+        values = [value for fold in self.folds if (value := figures(fold)[name]) is not None]
+        return stdev(values) / len(values) ** 0.5 if len(values) > 1 else None
+
+    def to_dict(self) -> dict[str, Any]:
+        pooled = figures(self.report)
+        return {
+            "name": self.name,
+            "size": self.size,
+            "added": self.added,
+            **pooled,
+            "standard_errors": {name: self.standard_error(name) for name in pooled},
+            "folds": list(map(figures, self.folds)),
+        }
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """`results` come from whole training folds. `curve` is empty, or ends with those."""
+
+    utterances: int
+    folds: int
+    results: list[Trial]
+    curve: list[Trial]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The findings as JSON data."""
+        return {
+            "utterances": self.utterances,
+            "folds": self.folds,
+            "results": [trial.to_dict() for trial in self.results],
+            "curve": [trial.to_dict() for trial in self.curve],
+        }
+
+
+def figures(report: Report) -> dict[str, float | None]:
+    """What cross-validation reports, in percent."""
+    return {
+        "intent_error": None if report.intent is None else 100 - report.intent,
+        "word_precision": report.words.precision,
+        "word_recall": report.words.recall,
+        "word_f1": report.words.f1,
+        "f1": report.f1,
+        "cver": report.cver,
+        "exact": report.exact,
+    }
+
+
+def cross_validate(
+    corpus: Sequence[Parse],
+    contenders: Mapping[str, Trainer],
+    folds: int = 5,
+    *,
+    added: Sequence[Parse] = (),
+    curve: Sequence[int] = (),
+    seed: int = 0,
+    now: datetime | None = None,
+    jobs: int = 1,
+    progress: Progress = lambda step, done, total: None,
+) -> CrossValidation:
+    """Score each contender on the same folds: without the `added` training lines, and with them if any.
+
+    `curve` holds numbers of training lines. A larger sample includes each smaller one.
+    """
+    cut, clock = make_folds(corpus, folds, seed), now or datetime.now()
+    # Folds may differ by a line.
+    whole = min(len(fold.training) for fold in cut)
+    for size in curve:
+        if not 1 <= size <= whole:
+            cause = f"with {folds} folds, a size on the curve must be from 1 to {whole:,}, not {size:,}"
+            raise FstsluError(cause)
+    plans = list(product(sorted({*curve, whole}), sorted({0, len(added)}), contenders))
+    held_out = [[corpus[at] for at in fold.held_out] for fold in cut]
+    rounds = [
+        Round(
+            contenders[name],
+            [*(corpus[at] for at in fold.training[: size if size < whole else None]), *added[:extra]],
+            lines,
+        )
+        for size, extra, name in plans
+        for fold, lines in zip(cut, held_out, strict=True)
+    ]
+    answers = run_rounds(rounds, lambda model, line: readings(model, line, clock)[0], jobs, progress)
+    trials = []
+    for number, (size, extra, name) in enumerate(plans):
+        found = answers[number * folds : (number + 1) * folds]
+        pooled = score(list(chain(*held_out)), list(chain(*found)))
+        trials.append(Trial(name, size, extra, pooled, list(map(score, held_out, found))))
+    results = [trial for trial in trials if trial.size == whole]
+    return CrossValidation(len(corpus), folds, results, trials if curve else [])
