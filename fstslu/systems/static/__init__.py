@@ -75,9 +75,8 @@ class Static:
     def _decode(self, heard: Heard, beam: float) -> tuple[Graph, float]:
         intent_beam = max(beam - _INTENT_MARGIN, _LEAST_INTENT_BEAM)
         offered, steps = self.offered(heard, intent_beam, self.weights.guesses)
-        # Only the language model has epsilons, so there is nothing to filter.
-        tokens = pywrapfst.compose(offered, self.lexicon, "trivial", connect=False)
-        data = pywrapfst.compose(tokens, self.language_model, "trivial", connect=False).write_to_string()
+        tokens = pywrapfst.compose(offered, self.lexicon, connect=False)
+        data = pywrapfst.compose(tokens, self.language_model, connect=False).write_to_string()
         labels = self.basis.labels.intent_labels
         links, costs, finals, mass = merge(data[len(_HEADER) :], steps, self.targets.tags, labels, beam)
         return Graph(links, costs, finals), mass
