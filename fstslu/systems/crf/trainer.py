@@ -141,7 +141,7 @@ def _score_tokens(
     features: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Write each token's scores, and the features that dropout left it, with their number in the last cell."""
+    """Write each token's scores, and the features that dropout left it, whose number comes last."""
     for at in range(len(sentence) - 1):
         active, score, count = features[at], scores[at], 0
         for slot in range(token_features(index, sentence, at, active)):

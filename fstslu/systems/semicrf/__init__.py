@@ -26,7 +26,9 @@ class Semicrf(Discriminative):
     """A segment is one arc of its lattice."""
 
     name = "semicrf"
-    recipe = Recipe(rate=0.1, damping=1.0, dropout=0.3, forgetting=1.0, margin=2.0, negligible=0.03)
+    recipe = Recipe(
+        rate=0.05, damping=1.0, dropout=0.3, forgetting=0.5, margin=2.0, negligible=0.05, swapping=0.5
+    )
 
     def __init__(self, basis: Basis, bits: int, weights: Weights, strategy: Strategy) -> None:
         self.basis, self._bits, self.weights, self.strategy = basis, bits, weights, strategy
