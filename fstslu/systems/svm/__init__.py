@@ -26,14 +26,7 @@ class Svm(Discriminative):
         machines = np.full((basis.labels.tag_count,) * 2, len(pairs), np.int32)
         machines[pairs[:, 0], pairs[:, 1]] = np.arange(len(pairs))
         buckets = Buckets.after(basis.index.token_feature_count, bits)
-        self._model = (
-            basis.arrays,
-            tuple(buckets),
-            tuple(weights),
-            machines,
-            len(pairs) + 1,
-            np.array([2.0, 0.5]),
-        )
+        self._model = (basis.arrays, tuple(buckets), tuple(weights), machines, len(pairs) + 1)
 
     @classmethod
     def train(cls, basis: Basis, examples: Examples, seed: int, progress: Progress) -> "Svm":

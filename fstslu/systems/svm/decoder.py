@@ -13,26 +13,24 @@ from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.systems.sparse import SparseWeights, add_weights
 from fstslu.systems.svm.features import PER_SAMPLE, history_features, word_features
 
-_WIDTH = 24
-_SHARPNESS = 2.0
-_LEAD = 0.5
+_WIDTH = 16
+# Every hypothesis needs a vote of its own, so the search is narrower than a chain model's.
+_SHARE_OF_BEAM = 0.5
+# A machine has nothing against a tag that wins by this margin.
+_LEAD = 0.3
+# Votes against each tag but the empty one. Without them, too many concepts are inserted.
+_HANDICAP = 0.45
+# The cost of one vote against.
+_SHARPNESS = 3.0
 # A hypothesis: its last tag, its last opening tag, and its state. The next state has its concept closed.
 _TAG, _EARLIER, _STATE = range(3)
 
 
 @subroutine
-def _vote(
-    margins: np.ndarray,
-    machines: np.ndarray,
-    tags: np.ndarray,
-    count: int,
-    costs: np.ndarray,
-    _SHARPNESS,
-    _LEAD,
-) -> None:
-    """Write the cost of each of `count` rising tags. A machine votes against a tag by how far it falls short."""
+def _vote(margins: np.ndarray, machines: np.ndarray, tags: np.ndarray, count: int, costs: np.ndarray) -> None:
+    """Write the cost of each of `count` rising tags. A tag pays by how far it falls short in each pair."""
     for at in range(count):
-        costs[at] = 0.0
+        costs[at] = _HANDICAP if tags[at] else 0.0
     for at in range(count):
         row, total = machines[tags[at]], 0.0
         for other in range(at + 1, count):
@@ -62,7 +60,7 @@ def lattice_arcs(
     possible, votes = np.empty(len(machines), np.int32), np.empty(len(machines))
     beams, paid = np.empty((2, _WIDTH, 3), np.int64), np.empty((2, _WIDTH))
     count = last = int(starts[0])
-    limit = np.float64(math.inf)
+    limit, beam = np.float64(math.inf), beam * _SHARE_OF_BEAM
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]
         if not classified(basis, sentence, features, posteriors):
@@ -110,7 +108,7 @@ def lattice_arcs(
                     used = intent_features(buckets, sentence, at, group, active)
                     used += history_features(buckets, sentence, at, tag, earlier, active[used:])
                     add_weights(weights, active, used, margins)
-                    _vote(margins, machines, possible, choices, votes, model[5][0], model[5][1])
+                    _vote(margins, machines, possible, choices, votes)
                     for _ in range(choices):
                         choice = 0
                         for other in range(choices):

@@ -29,7 +29,7 @@ def word_features(index: Index, buckets: Buckets, sentence: np.ndarray, at: int,
 def history_features(
     buckets: Buckets, sentence: np.ndarray, at: int, tag: int, earlier: int, features: np.ndarray
 ) -> int:
-    """Write the features of the previous tag and of the last concept's opening tag, and return their number."""
+    """Write the features of the previous tag and of the last opening tag, and return their number."""
     features[0] = joined(buckets, FREE_TEMPLATE, tag, 0)
     features[1] = joined(buckets, FREE_TEMPLATE + 1, tag == 0, earlier)
     features[2] = joined(buckets, FREE_TEMPLATE + 2, tag, kind_at(sentence, at))

@@ -15,7 +15,7 @@ from fstslu.systems.sparse import SparseWeights
 from fstslu.systems.svm.features import PER_SAMPLE, history_features, word_features
 
 _INVERSE_PENALTY = 0.1
-_SMALLEST_WEIGHT = 0.015
+_SMALLEST_WEIGHT = 0.02
 
 
 @kernel
@@ -47,7 +47,7 @@ def _samples(
 def _matrix(
     features: np.ndarray, counts: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows' columns and where each row ends, and each column's feature. `columns` is all -1, and stays so."""
+    """The rows' columns, where each row ends, and each column's feature. `columns` stays all -1."""
     ends = np.zeros(len(rows) + 1, np.int32)
     for at in range(len(rows)):
         ends[at + 1] = ends[at] + counts[rows[at]]
@@ -114,7 +114,9 @@ def _fit(matrix: "np.ndarray", is_first: np.ndarray, seed: int) -> np.ndarray:
     if is_first.all() or not is_first.any():
         # scikit-learn wants both sides. Without a bias, a sample's negative on the other side says the same.
         matrix, is_first = vstack([matrix, -matrix[:1]], "csr"), np.append(is_first, not is_first[0])
-    machine = LinearSVC(C=_INVERSE_PENALTY, tol=0.5, dual=True, fit_intercept=False, random_state=seed)
+    machine = LinearSVC(
+        loss="hinge", C=_INVERSE_PENALTY, tol=0.5, dual=True, fit_intercept=False, random_state=seed
+    )
     with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         return machine.fit(matrix, is_first).coef_[0]
