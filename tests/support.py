@@ -3,6 +3,8 @@
 import math
 import re
 
+import numpy as np
+
 import fstslu
 from fstslu.lattice import Graph
 
@@ -61,3 +63,35 @@ def marks_of(parse):
     """The intent and concept symbols that a parse's path must output."""
     intent = ["out-of-scope"] if parse.out_of_scope else [f"intent:{parse.intent}"] * parse.has_intent_label
     return intent + [f"open:{concept.name}" for concept in parse.concepts]
+
+
+def intent_score(strategy, basis, sentence, group):
+    """What a strategy's own features give an intent."""
+    from fstslu.features.templates import PER_ROW, SEEN, sentence_features
+    from fstslu.features.vocabulary import WORD
+    from fstslu.systems import STRATEGIES
+
+    features = np.empty(PER_ROW * len(sentence) + SEEN, np.int32)
+    features = features[: sentence_features(basis.index, sentence, features)]
+    own = {"one-pass-a": sentence[:, WORD], "one-pass-b": features}.get(STRATEGIES[strategy.kind], [])
+    return sum(float(strategy.weights[feature, 0, group]) for feature in own)
+
+
+def check_gradient(arrays, loss, step, rate):
+    """`step()` must move each array by `rate` times the slope of `loss()`. Moved and still weights are tried."""
+    before = [weights.copy() for weights in arrays]
+    step()
+    moves = [(old - new) / rate for old, new in zip(before, arrays, strict=True)]
+    for weights, old in zip(arrays, before, strict=True):
+        weights[:] = old
+    random = np.random.default_rng(0)
+    for weights, moved in zip(arrays, moves, strict=True):
+        assert not weights.size or np.abs(moved).max() > 0.01
+        places = [random.permutation(np.argwhere(kind))[:10] for kind in (moved != 0, moved == 0)]
+        for place in map(tuple, np.concatenate(places)):
+            middle, losses = weights[place], []
+            for shift in (0.01, -0.01):
+                weights[place] = middle + shift
+                losses.append(loss())
+            weights[place] = middle
+            assert abs(moved[place] - (losses[0] - losses[1]) / 0.02) < 0.01
