@@ -88,7 +88,8 @@ def train_machines(
 
     used = allowed[:, np.unique(examples.groups)].astype(np.float32)
     candidates = np.argwhere(np.triu(used @ used.T, 1)).tolist()
-    pairs, entries = [], [(np.zeros(0, np.int32),) * 3]
+    pairs: list[tuple[int, int]] = []
+    entries: list[tuple[np.ndarray, ...]] = [(np.zeros(0, np.int32),) * 3]
     columns = np.full(buckets.end, -1, np.int32)
     for done, (first, second) in enumerate(candidates, 1):
         sides = rivalled(first, second), rivalled(second, first)
