@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fstslu.cli.commands import combine, compare, evaluate, export, grammar, parse, score, train
+from fstslu.cli.commands import combine, compare, evaluate, export, grammar, parse, review, score, train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("train")(train.train)
@@ -13,6 +13,7 @@ app.command("eval")(evaluate.evaluate)
 app.command("score")(score.score)
 app.command("combine")(combine.combine)
 app.command("compare")(compare.compare)
+app.command("review")(review.review)
 app.command("export")(export.export)
 app.add_typer(grammar.app, name="grammar")
 

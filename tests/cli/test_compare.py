@@ -36,6 +36,20 @@ def test_the_vote_scores_as_train_and_eval_do(run, files, write):
     assert "Scores: test, asr.jsonl" in Path("page.html").read_text(encoding="utf-8")
 
 
+def test_cross_validation_with_a_grammar_and_a_curve(run, files):
+    grammar = TRAVEL.parents[1] / "grammars" / "travel" / "en.gram"
+    options = ["--system", "crf", "--strategy", "one-pass-a,two-pass-a", "--folds", "2", "--curve", "10"]
+    options += ["--grammar", grammar, "--sample", "40", "--json", "--html", "page.html"]
+    (report,) = run("compare", files[0], *options).rows
+    names = ["crf one-pass-a", "crf two-pass-a"]
+    assert [(it["added"], it["name"]) for it in report["results"]] == [
+        (n, it) for n in (0, 40) for it in names
+    ]
+    few, _, few_with_samples, _, whole, *_ = (it["word_f1"] for it in report["curve"])
+    assert few < min(few_with_samples, whole)
+    assert "Learning curve: Word F1" in Path("page.html").read_text(encoding="utf-8")
+
+
 def test_one_massive_file_gives_all_three_splits(run, write):
     def row(partition, city):
         return {"partition": partition, "intent": "go", "annot_utt": f"to [city : {city}]"}
@@ -50,6 +64,10 @@ def test_one_massive_file_gives_all_three_splits(run, write):
     [
         ([], "train.jsonl: there is no 'dev' partition; the file has no partitions; give --dev FILE"),
         (["--html", "train.jsonl"], "train.jsonl: the page would overwrite this input"),
+        (["--folds", "2", "--test", "test.jsonl"], "takes no --test"),
+        (["--sample", "9"], "--sample needs a grammar"),
+        (["--curve", "ten"], "--curve takes numbers"),
+        (["--strategy", "two-pass-a,three"], "unknown strategy 'three'"),
         (["--dev", "-", "--test", "-"], "standard input can be only one of"),
         (["--system", "crf,svm", "--tags", "crf,mt"], "two of crf, svm, not 'crf,mt'"),
     ],
