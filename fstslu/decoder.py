@@ -76,6 +76,13 @@ class Decoder:
         """The decoder of one of the trained systems."""
         return replace(self, systems=[system for system in self.systems if system.name == name], voters=None)
 
+    def with_threshold(self, threshold: float) -> "Decoder":
+        """The decoder whose classifier has another threshold for out of scope."""
+        if not self.basis:
+            return self
+        basis = replace(self.basis, maxent=self.basis.maxent._replace(threshold=threshold))
+        return replace(self, basis=basis, systems=[it.from_state(it.state(), basis) for it in self.systems])
+
     def stages(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool = False) -> Stages:
         """Decode. Unless `with_rivals` asks for them, readings that cannot be the best may be left out."""
         ruled = self._ruling(words, setting) if self.systems else grammar_lattice(words, setting)[0]

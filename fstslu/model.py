@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
+from numbers import Real
 from typing import Any
 
 from fstslu import readout
@@ -147,6 +148,16 @@ class Model:
         return Model(
             self._decoder, grammar.with_lists({it: lists[it] for it in lists if it in known}), self._values
         )
+
+    def with_threshold(self, threshold: float) -> "Model":
+        """A new model that is readier, or less ready, to call a sentence out of scope. Nothing is retrained.
+
+        The default is 0.5. At 0 only what is like the null examples is rejected, and at 1 all is. What a
+        grammar matches is never rejected.
+        """
+        if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+            raise FstsluError(f"the threshold must be a number from 0 to 1, not {threshold!r}")
+        return Model(self._decoder.with_threshold(float(threshold)), self._grammar, self._values)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, replacing any that is there only once the new one is whole."""

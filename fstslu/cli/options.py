@@ -36,5 +36,15 @@ Grammars = Annotated[
 Language = Annotated[
     str | None, typer.Option("--language", metavar="CODE", help="By default the grammar's, or else en.")
 ]
+Threshold = Annotated[
+    float | None,
+    typer.Option(
+        "--threshold",
+        metavar="X",
+        min=0,
+        max=1,
+        help="How readily a sentence is out of scope, from 0 to 1. A model is trained with 0.5.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ShowErrors = Annotated[bool, typer.Option("--errors", help="Also list the wrong utterances.")]

@@ -188,22 +188,22 @@ def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) 
     for at in range(len(sentence)):
         if sentence[at, PAIR]:
             pair = index.trait_count + len(index.pair_starts) - 1 + sentence[at, PAIR]
-            count = _add_once(features, count, seen, pair)
+            count = add_once(features, count, seen, pair)
         if at < len(sentence) - 1:
-            count = _add_once(features, count, seen, index.trait_count + sentence[at, WORD])
+            count = add_once(features, count, seen, index.trait_count + sentence[at, WORD])
             for field in range(FIRST_TRAIT, FIELDS):
                 if sentence[at, field]:
-                    count = _add_once(features, count, seen, sentence[at, field])
+                    count = add_once(features, count, seen, sentence[at, field])
             for slot in range(sentence[at, HINT_COUNT]):
                 first_class = index.trait_count + len(index.pair_starts) + len(index.pair_seconds)
-                count = _add_once(
+                count = add_once(
                     features, count, seen, first_class + sentence[at, FIRST_HINT + slot] // PLACES
                 )
     return count
 
 
 @subroutine
-def _add_once(features: np.ndarray, count: int, seen: np.ndarray, feature: int) -> int:
+def add_once(features: np.ndarray, count: int, seen: np.ndarray, feature: int) -> int:
     """Two features that share a slot of `seen` may let a repeat through, in training and parsing alike."""
     slot = feature & (SEEN - 1)
     features[count], is_new = feature, seen[slot] != feature

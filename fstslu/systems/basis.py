@@ -17,7 +17,8 @@ from fstslu.lattice.words import WordString
 from fstslu.storage import State, array, offsets
 from fstslu.systems.examples import Examples
 from fstslu.systems.labels import Labels
-from fstslu.systems.maxent import MaxEnt, train_maxent
+from fstslu.systems.maxent import MaxEnt
+from fstslu.systems.maxent.trainer import train_maxent
 from fstslu.systems.protocol import Setting
 
 
@@ -51,7 +52,7 @@ class Basis:
         index = Index.of(
             examples.tokens, examples.tags, vocabulary.word_count, vocabulary.trait_count, hinter.class_count
         )
-        maxent = train_maxent(examples, index, len(labels.intents), seed)
+        maxent = train_maxent(examples, index, labels.intents, seed)
         return cls(vocabulary, index, labels, maxent, hinter), examples
 
     @cached_property

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstslu.features.templates import PER_ROW, PER_TOKEN, SEEN, Index, find_pairs, unpack
+from fstslu.features.sentences import feature_room
+from fstslu.features.templates import Index, find_pairs, unpack
 from fstslu.features.vocabulary import END, START
 from fstslu.jit import kernel, subroutine
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
@@ -92,7 +93,7 @@ def prepare(
     longest = 0
     for number in range(len(starts) - 1):
         longest = max(longest, starts[number + 1] - starts[number])
-    features = np.empty(PER_ROW * longest + PER_TOKEN + SEEN, np.int32)
+    features = np.empty(feature_room(longest), np.int32)
     return basis, tokens, starts, longest, features, np.empty(len(basis.maxent.bias) + 1)
 
 

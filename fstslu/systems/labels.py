@@ -19,9 +19,10 @@ OUT_OF_SCOPE_LABEL, CLOSE_LABEL, FIRST_OPEN_LABEL = 1, 2, 3
 
 @dataclass(frozen=True)
 class Labels:
-    """An intent of None is out of scope. `allowed` gives each intent's concepts, then all of them.
+    """Intents, if there are any, end with None, which is out of scope.
 
-    That last group serves a corpus without intents, and lines that lack one.
+    `allowed` gives each intent's concepts, then all of them. That last group serves a corpus without
+    intents, and lines that lack one.
     """
 
     intents: list[str | None]
@@ -36,6 +37,8 @@ class Labels:
         for line in corpus:
             names = seen.setdefault(line.intent, set()) if line.has_intent_label else anywhere
             names.update([concept.name for concept in line.concepts])
+        if seen:
+            seen.setdefault(None, set())
         intents = sorted(seen, key=lambda intent: (intent is None, intent))
         concepts = sorted(anywhere.union(*seen.values()))
         groups = [*(seen[i] if i is None else seen[i] | anywhere for i in intents), set(concepts)]
@@ -95,6 +98,7 @@ class Labels:
         if (
             len(labels.allowed) != len(labels.intents) + 1
             or None in labels.intents[:-1]
+            or labels.intents[-1:] not in ([], [None])
             or any(group != sorted(known.intersection(group)) for group in labels.allowed)
         ):
             raise ValueError("intents and concepts do not agree")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fstslu
-from fstslu.cli.options import AsJson, ModelPath, Now, ShowErrors
+from fstslu.cli.options import AsJson, ModelPath, Now, ShowErrors, Threshold
 from fstslu.cli.terminal.progress import progress_bar
 from fstslu.errors import FstsluError
 
@@ -23,6 +23,7 @@ def evaluate(
     now: Now = None,
     as_json: AsJson = False,
     show_errors: ShowErrors = False,
+    threshold: Threshold = None,
 ) -> None:
     """Parse a labelled corpus with a model, and score the result."""
     from fstslu.cli.batches import answer_in_batches
@@ -37,6 +38,8 @@ def evaluate(
     references = read_corpus(corpus, prefer="test")
     requests = transcripts(references) if asr is None else recognised(references, list(read_requests(asr)))
     model = fstslu.load(model_path)
+    if threshold is not None:
+        model = model.with_threshold(threshold)
     hypotheses: list[Parse] = []
     with progress_bar() as progress:
         for batch in answer_in_batches(model, requests, now=now):

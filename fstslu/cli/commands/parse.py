@@ -8,7 +8,7 @@ import typer
 
 import fstslu
 from fstslu.cli.json_output import print_json_lines
-from fstslu.cli.options import AsJson, ModelPath, Now
+from fstslu.cli.options import AsJson, ModelPath, Now, Threshold
 from fstslu.cli.terminal.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def parse(
     as_json: AsJson = False,
     nbest: Annotated[int, typer.Option(metavar="N", min=1, help="Give up to N readings of each input.")] = 1,
     now: Now = None,
+    threshold: Threshold = None,
 ) -> None:
     """Find the intent and the concepts of each input.
 
@@ -45,6 +46,8 @@ def parse(
         requests = chain(requests, read_requests(input_path))
     is_dialogue = input_path is not None and may_wait_for_answers(input_path)
     model = fstslu.load(model_path)
+    if threshold is not None:
+        model = model.with_threshold(threshold)
     batches = answer_in_batches(
         model, requests, now=now, nbest=nbest, batch_size=1 if is_dialogue else BATCH_SIZE
     )

@@ -7,7 +7,7 @@ import typer
 
 import fstslu
 from fstslu.cli.messages import say
-from fstslu.cli.options import Grammars, Language
+from fstslu.cli.options import Grammars, Language, Threshold
 from fstslu.cli.outputs import check_output
 from fstslu.cli.terminal.progress import progress_bar
 
@@ -28,6 +28,7 @@ def train(
         str | None, typer.Option(metavar="NAME", help="How intents and concepts are decoded together.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same data and seed give the same model.")] = 0,
+    threshold: Threshold = None,
 ) -> None:
     """Train a model on labelled utterances, grammars or both."""
     from fstslu.corpus import read_corpus
@@ -51,6 +52,8 @@ def train(
             seed=seed,
             progress=progress,
         )
+    if threshold is not None:
+        model = model.with_threshold(threshold)
     model.save(output)
     utterances = "1 utterance" if len(corpus) == 1 else f"{len(corpus):,} utterances"
     work = f"Trained on {utterances}" if corpus else "Compiled the grammar"

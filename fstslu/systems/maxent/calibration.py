@@ -1,0 +1,36 @@
+"""What held-out sentences say about confidence, and about how unfamiliar a sentence in scope can be."""
+
+import math
+
+import numpy as np
+
+_USUAL_SHARPNESS, _MOST_CHANGE, _TRUSTED_COUNT = 0.55, 2.5, 30
+_ACCURACIES, _LOSSES = (0.88, 0.95), (0.002, 0.012)
+# Sentences sampled from a grammar are all alike, and real ones must not be held to that standard.
+_HIGHEST_CUT = 1.95
+_MARGIN = 2.0
+
+
+def sharpness_of(scores: np.ndarray, is_right: np.ndarray) -> float:
+    """The factor on the scores that makes the mean confidence equal the accuracy, if there are many."""
+    behind = (scores - scores.max(axis=1, keepdims=True)).clip(-200).astype(np.float32)
+    # Half an error is added, so that a corpus without any does not ask for certainty.
+    wanted, change, step = is_right.sum() - 0.5, 0.0, math.log(_MOST_CHANGE)
+    for _ in range(8):
+        confidences = 1 / np.exp(behind * (_USUAL_SHARPNESS * math.exp(change))).sum(axis=1)
+        step /= 2
+        change += step if confidences.sum() < wanted else -step
+    return _USUAL_SHARPNESS * math.exp(change * len(scores) / (len(scores) + _TRUSTED_COUNT))
+
+
+def cut_of(familiarities: np.ndarray, is_right: np.ndarray) -> float:
+    """The familiarity below which only a small share of the right answers lie.
+
+    Where the classifier often errs, sentences in scope are themselves often unfamiliar, so that rejection
+    buys less and may cost less. The fewer the sentences, the further the cut stays below them.
+    """
+    if not is_right.any():
+        return -_MARGIN
+    loss = np.interp(is_right.mean(), _ACCURACIES, _LOSSES)
+    lowest = np.quantile(familiarities[is_right], loss, method="lower")
+    return float(min(lowest, _HIGHEST_CUT) - _MARGIN / math.sqrt(is_right.sum()))

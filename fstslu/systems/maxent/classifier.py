@@ -1,0 +1,124 @@
+"""The classifier's arrays, and their use inside the taggers' kernels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fstslu.features.sentences import feature_room, feature_sizes, intent_features
+from fstslu.features.templates import Index, find_pairs
+from fstslu.jit import kernel, subroutine
+from fstslu.storage import State, array
+from fstslu.systems.maxent.familiarity import familiarity
+
+# How fast the log odds of out of scope fall as a sentence gets more familiar.
+_STEEPNESS = 10.0
+_NEGLIGIBLE = -60.0
+
+
+class MaxEnt(NamedTuple):
+    """Feature `f` has the value `sizes[f, 0]` before the sentence's vector is scaled to length 1.
+
+    Its weights, with that value multiplied in, are `weights[f] * sizes[f, 1]`: a byte for each intent, the
+    last being out of scope. The scores of the others sum to 0, and times `sharpness` they are log odds.
+    `openers` marks the words that new values tend to follow. At a `threshold` of one half, a sentence is
+    rejected if it is less familiar than `cut`.
+    """
+
+    sizes: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+    openers: np.ndarray
+    sharpness: float = 1.0
+    cut: float = 0.0
+    threshold: float = 0.5
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return self._asdict()
+
+    @classmethod
+    def from_state(cls, state: State, index: Index, intent_count: int) -> "MaxEnt":
+        """The classifier that gave `state`."""
+        count = len(feature_sizes(index))
+        sharpness, cut, threshold = (float(state[name]) for name in ("sharpness", "cut", "threshold"))
+        if not (0 < sharpness < math.inf and math.isfinite(cut) and 0 <= threshold <= 1):
+            raise ValueError("the classifier's calibration is out of range")
+        return cls(
+            array(state["sizes"], np.float32, (count, 2)),
+            array(state["weights"], np.int8, (count, intent_count)),
+            array(state["bias"], np.float32, (intent_count,)),
+            array(state["openers"], np.bool_, (len(index.pair_starts) - 1,)),
+            sharpness,
+            cut,
+            threshold,
+        )
+
+
+@subroutine
+def normalise(scores: np.ndarray) -> None:
+    """Turn log scores into shares."""
+    best, total = -math.inf, 0.0
+    for score in scores:
+        best = max(best, score)
+    for at in range(len(scores)):
+        # Subnormal floats would slow down whatever reads them.
+        scores[at] = math.exp(scores[at] - best) if scores[at] - best > _NEGLIGIBLE else 0.0
+        total += scores[at]
+    for at in range(len(scores)):
+        scores[at] /= total
+
+
+@subroutine
+def score_intents(
+    maxent: MaxEnt, index: Index, sentence: np.ndarray, features: np.ndarray, scores: np.ndarray
+) -> tuple[int, float]:
+    """Write each intent's score. Return the best one in scope, and how familiar the sentence is as that."""
+    length, best = 1e-12, 0
+    for intent in range(len(scores)):
+        scores[intent] = 0.0
+    for at in range(len(features)):
+        feature = np.uint32(features[at])
+        length += maxent.sizes[feature, 0] ** 2
+        weights, step = maxent.weights[feature], maxent.sizes[feature, 1]
+        for intent in range(len(scores)):
+            scores[intent] += step * np.float32(weights[intent])
+    scale = 1 / math.sqrt(length)
+    for intent in range(len(scores)):
+        scores[intent] = scores[intent] * scale + maxent.bias[intent]
+        if intent < len(scores) - 1 and scores[intent] > scores[best]:
+            best = intent
+    return best, familiarity(maxent, index, sentence, scores[best])
+
+
+@subroutine
+def classify(
+    maxent: MaxEnt, index: Index, sentence: np.ndarray, features: np.ndarray, posteriors: np.ndarray
+) -> None:
+    """Write each group's posterior. The last group, which is no intent, gets all or nothing.
+
+    `features` is work space, of `feature_room` cells.
+    """
+    scores, posteriors[-1] = posteriors[:-1], 0.0
+    if len(scores) < 2:
+        posteriors[0] = 1.0
+        return
+    count = intent_features(index, sentence, features[:0], features)
+    best, familiar = score_intents(maxent, index, sentence, features[:count], scores)
+    for intent in range(len(scores)):
+        scores[intent] *= maxent.sharpness
+    if maxent.threshold > 0:
+        odds = math.log(maxent.threshold / max(1 - maxent.threshold, 1e-300))
+        scores[-1] = max(scores[-1], scores[best] + odds + _STEEPNESS * (maxent.cut - familiar))
+    normalise(scores)
+
+
+@kernel
+def intent_posteriors(maxent: MaxEnt, index: Index, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """By unpacked sentence and group, the posterior."""
+    posteriors = np.empty((len(starts) - 1, len(maxent.bias) + 1))
+    for number in range(len(starts) - 1):
+        sentence = tokens[starts[number] : starts[number + 1]]
+        find_pairs(index, sentence)
+        classify(maxent, index, sentence, np.empty(feature_room(len(sentence)), np.int32), posteriors[number])
+    return posteriors
