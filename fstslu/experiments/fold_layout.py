@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fstslu.experiments.cross_validation import CrossValidation, Trial
-from fstslu.experiments.sections import Bar, Curve, Section, figure_cell
+from fstslu.experiments.sections import Bar, Best, Curve, Section, figure_cell
 
 _HEADINGS = {
     "intent_error": "Intent error",
@@ -27,19 +27,13 @@ def cross_validation_sections(found: CrossValidation) -> Iterator[Section]:
 
 
 def _scores(found: CrossValidation, trials: Sequence[Trial], plotted: str) -> Section:
-    headings, columns = [], []
-    for name, heading in _HEADINGS.items():
-        headings.append(heading)
-        columns.append(_cells(trials, name))
-        if name in _LEADING:
-            headings.append("±")
-            columns.append([figure_cell(trial.standard_error(name)) for trial in trials])
+    columns = [_cells(trials, name, with_errors=name in _LEADING) for name in _HEADINGS]
     added = trials[0].added
     return Section(
         f"With {added:,} generated sentences" if added else "Cross-validation",
         f"{found.utterances:,} utterances in {found.folds} folds, in percent. "
         "± is the standard error over the folds.",
-        ["System", *headings],
+        ["System", *_HEADINGS.values()],
         [[trial.name, *cells] for trial, *cells in zip(trials, *columns, strict=True)],
         chart_title=_chart_title(plotted),
         bars=[Bar(trial.name, trial.figure(plotted) or 0.0, "system") for trial in trials],
@@ -65,11 +59,16 @@ def _curve(trials: Sequence[Trial], name: str) -> Section:
     )
 
 
-def _cells(trials: Sequence[Trial], name: str) -> list[str]:
+def _cells(trials: Sequence[Trial], name: str, *, with_errors: bool = False) -> list[str]:
     values = [trial.figure(name) for trial in trials]
     known = [value for value in values if value is not None]
     best = (min if name == "intent_error" else max)(known) if len(set(known)) > 1 else None
-    return [figure_cell(value, best=best is not None and value == best) for value in values]
+    cells = []
+    for trial, value in zip(trials, values, strict=True):
+        error = trial.standard_error(name) if with_errors else None
+        cell = figure_cell(value) + ("" if error is None else f" ± {figure_cell(error)}")
+        cells.append(Best(cell) if best is not None and value == best else cell)
+    return cells
 
 
 def _chart_title(name: str) -> str:
