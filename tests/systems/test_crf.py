@@ -1,6 +1,6 @@
 import math
 from collections import Counter
-from itertools import pairwise, product
+from itertools import pairwise, product, starmap
 
 import numpy as np
 import pytest
@@ -10,9 +10,12 @@ from fstslu.features.templates import PER_TOKEN, find_pairs, token_features
 from fstslu.lattice import WordLattice
 from fstslu.systems.basis import Basis
 from fstslu.systems.crf import Crf
-from fstslu.systems.crf.trainer import Learner, Recipe, learn
+from fstslu.systems.crf.trainer import Learner, learn
 from fstslu.systems.crf.weights import Weights
+from fstslu.systems.learning import Lessons, Recipe
+from fstslu.systems.logpos import Logpos
 from fstslu.systems.protocol import PLAIN
+from fstslu.systems.strategies import Strategy
 
 CORPUS = [line("go [new york](city) [now](time)", "go"), line("stay [here](place) now", "stay")]
 
@@ -20,13 +23,17 @@ CORPUS = [line("go [new york](city) [now](time)", "go"), line("stay [here](place
 class Tiny:
     """Random weights, and the model's definition written out path by path."""
 
-    def __init__(self):
+    def __init__(self, kind):
+        self.kind = kind
         self.basis, self.examples = Basis.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
+        self.strategy = Strategy.blank("two-pass-a", self.basis)
         self.learner = Learner.blank(self.basis.index.token_feature_count, self.basis.labels)
         learner, random = self.learner, np.random.default_rng(0)
         learner.rows[:-1], learner.rows[-1] = np.arange(1, len(learner.rows)), len(learner.rows) - 1
         for weights in self.weights():
             weights[:] = random.normal(0, 0.3, weights.shape)
+        if kind is Logpos:
+            learner.transitions[:, 0, -1] = 0.0  # It has no weights for ending a sentence.
         learner.steps[:] *= np.exp(learner.transitions[:, 0])
         self.sentence = self.examples.tokens[: self.examples.starts[1]]
         find_pairs(self.basis.index, self.sentence)
@@ -44,11 +51,24 @@ class Tiny:
             emissions.append(
                 features[active[: token_features(self.basis.index, self.sentence, at, active)]].sum(0)
             )
-        scores = {
-            path: sum(emissions[at][tag] + bias[state[tag]] for at, tag in enumerate(path))
-            + sum(transitions[step] for step in pairwise([-1, *path, -1]))
+
+        def score(at, last, tag):
+            if tag and tag % 2 == 0 and last not in (tag - 1, tag):
+                return -math.inf
+            return emissions[at][tag] + bias[state[tag]] + transitions[last, tag]
+
+        def local(at, last, tag):
+            return math.exp(score(at, last, tag)) / sum(math.exp(score(at, last, it)) for it in state)
+
+        paths = {
+            path: [(at, *step) for at, step in enumerate(pairwise([-1, *path]))]
             for path in product(state, repeat=len(emissions))
-            if all(tag % 2 or not tag or last in (tag - 1, tag) for last, tag in pairwise([0, *path]))
+        }
+        paths = {path: steps for path, steps in paths.items() if min(starmap(score, steps)) > -math.inf}
+        if self.kind is Logpos:
+            return {path: math.prod(starmap(local, steps)) for path, steps in paths.items()}
+        scores = {
+            path: sum(starmap(score, steps)) + transitions[path[-1], -1] for path, steps in paths.items()
         }
         total = sum(map(math.exp, scores.values()))
         return {path: math.exp(score) / total for path, score in scores.items()}
@@ -56,7 +76,12 @@ class Tiny:
     def system(self):
         learner = self.learner
         weights = Weights.from_dense(learner.rows[:-1], learner.features[:, 0], *self.weights()[1:], 0.0)
-        return Crf(self.basis, weights)
+        return self.kind(self.basis, weights, self.strategy.trained())
+
+
+@pytest.fixture(params=[Crf, Logpos])
+def tiny(request):
+    return Tiny(request.param)
 
 
 def tags_of(reading, labels):
@@ -67,16 +92,17 @@ def tags_of(reading, labels):
     return tuple(tags)
 
 
-def test_the_lattice_holds_every_reading_with_its_probability():
-    tiny = Tiny()
+def test_the_lattice_holds_every_reading_with_its_probability(tiny):
     lattice = tiny.system().lattice(WordLattice.from_text(CORPUS[0].text), PLAIN, 60.0)
     intents = {mark.name: mass for mark, mass in lattice.intent_posteriors().items()}
     expected = {
         (intent, path): intents[intent] * share
         for group, intent in enumerate(tiny.basis.labels.intents)
+        if intent is not None
         for path, share in tiny.posteriors(group).items()
     }
-    readings = list(lattice.readings())
+    # Out of scope is too unlikely here to have a posterior, but may have a path.
+    readings = [reading for reading in lattice.readings() if reading.intent.name in intents]
     found = {(r.intent.name, tags_of(r, tiny.basis.labels)): math.exp(-r.cost) for r in readings}
     assert len(found) == len(readings)
     assert found == pytest.approx(expected, rel=1e-4)
@@ -87,8 +113,7 @@ def test_the_lattice_holds_every_reading_with_its_probability():
     assert lattice.span_posteriors() == pytest.approx(dict(spans), abs=1e-5)
 
 
-def test_a_step_follows_the_numeric_gradient():
-    tiny = Tiny()
+def test_a_step_follows_the_numeric_gradient(tiny):
     examples, gold = tiny.examples, tuple(tiny.examples.tags[:4])
     numeric = [np.zeros(weights.shape) for weights in tiny.weights()]
     for weights, gradient in zip(tiny.weights(), numeric, strict=True):
@@ -101,9 +126,9 @@ def test_a_step_follows_the_numeric_gradient():
     before = [weights.copy() for weights in tiny.weights()]
     # Damping this large turns AdaGrad into plain descent, with a rate of 1.
     recipe = Recipe(rate=1e4, damping=1e8, dropout=0.0, forgetting=0.0, margin=0.0, negligible=0.0)
-    arrays = examples.tokens, examples.starts, examples.tags, examples.groups
-    counts, order, random = np.ones(99, int), np.array([0]), np.array([1])
-    learn(tiny.learner, recipe, tiny.basis.index, tiny.basis.labels.states, arrays, counts, order, random)
+    recipe = recipe._replace(is_local=tiny.kind is Logpos)
+    basis, lessons = tiny.basis, Lessons.of(examples, 0)
+    learn(tiny.learner, tiny.strategy, recipe, basis.index, basis.labels.states, lessons, np.array([0]))
     for old, new, gradient in zip(before, tiny.weights(), numeric, strict=True):
         assert np.abs(gradient).max() > 0.1
         assert (old - new)[gradient != 0] == pytest.approx(gradient[gradient != 0], abs=1e-3)
