@@ -1,4 +1,4 @@
-"""The maximum-entropy intent classifier, which the trained systems share. It also finds what is out of scope."""
+"""The maximum-entropy intent classifier that trained systems share. It also finds what is out of scope."""
 
 from fstslu.systems.maxent.classifier import MaxEnt, classify, intent_posteriors
 
