@@ -28,7 +28,7 @@ from fstslu.systems.semicrf.trellis import FIRST, LABEL, Trellis, new_trellis, r
 from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, PARTS, Weights
 from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
-_PASSES = 5
+_PASSES = 6
 _TRUST_IN_LISTS = 3.0
 _SMALLEST_WEIGHT = 0.04
 _LAST_RATE = 0.1
