@@ -9,7 +9,8 @@ from typing import Any
 class Concept:
     """A named span of a text. `start` and `end` count characters, so `text` is `parse.text[start:end]`.
 
-    `value` and `confidence` are None only in a corpus that does not give them.
+    `value` and `confidence` are None only in a corpus that does not give them. `start_time` and
+    `end_time` say when it was spoken, in seconds, where the recogniser gave word times.
     """
 
     name: str
@@ -18,9 +19,19 @@ class Concept:
     end: int
     value: Any = None
     confidence: float | None = None
+    start_time: float | None = field(default=None, repr=False)
+    end_time: float | None = field(default=None, repr=False)
 
     def __init__(
-        self, name: str, text: str, start: int, end: int, value: Any = None, confidence: float | None = None
+        self,
+        name: str,
+        text: str,
+        start: int,
+        end: int,
+        value: Any = None,
+        confidence: float | None = None,
+        start_time: float | None = None,
+        end_time: float | None = None,
     ) -> None:
         # A frozen dataclass's own __init__ would cost more than decoding the concept.
         fields = self.__dict__
@@ -30,6 +41,9 @@ class Concept:
         fields["end"] = end
         fields["value"] = value
         fields["confidence"] = confidence
+        if start_time is not None:
+            fields["start_time"] = start_time
+            fields["end_time"] = end_time
 
     def to_dict(self) -> dict[str, Any]:
         """The concept as JSON data."""

@@ -1,11 +1,19 @@
 """Files of recogniser output."""
 
+from collections.abc import Iterator
+
 from fstslu.corpus.json_lines import read_json_lines
+from fstslu.corpus.rows import read_extras
 from fstslu.files import FilePath
 from fstslu.lattice import WordLattice, read_input
 
 
+def stream_lattices(path: FilePath) -> Iterator[tuple[str, WordLattice]]:
+    """Stream (`file:line`, lattice with its id) for each utterance of a file in any ASR format."""
+    for place, row in read_json_lines(path):
+        yield place, WordLattice.of(read_input(row, place)).named(read_extras(row, place)["id"])
+
+
 def read_lattices(path: FilePath) -> list[WordLattice]:
-    """The word lattices of a JSON Lines file, each line of which has an `nbest`, a `sausage` or a `text`."""
-    inputs = (read_input(row, place) for place, row in read_json_lines(path))
-    return [WordLattice.from_text(given) if isinstance(given, str) else given for given in inputs]
+    """The word lattices of a file in any ASR format, each with its id."""
+    return [lattice for _, lattice in stream_lattices(path)]

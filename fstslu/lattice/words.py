@@ -31,13 +31,18 @@ def check_text(text: str) -> None:
 
 
 class Word(NamedTuple):
-    """A token on an arc: `piece[start:end]`, where the piece is a text, a hypothesis or a recognised word."""
+    """A token on an arc: `piece[start:end]`, where the piece is a text, a hypothesis or a recognised word.
+
+    The times, in seconds, are those of the whole piece, where the recogniser gave them.
+    """
 
     word: str
     piece: str
     start: int
     end: int
     opens_piece: bool
+    start_time: float | None = None
+    end_time: float | None = None
 
     @property
     def surface(self) -> str:
@@ -66,11 +71,15 @@ class WordString(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WordLattice:
-    """An acceptor whose label `n` names `words[n - 1]`. `text` is set where the lattice is a typed text."""
+    """An acceptor whose label `n` names `words[n - 1]`.
+
+    `text` is set where the lattice is a typed text, and `id` where a file names the utterance.
+    """
 
     graph: Graph
     words: Sequence[Word]
     text: str | None = None
+    id: str | int | None = None
 
     @classmethod
     def of(cls, given: "str | WordLattice") -> "WordLattice":
@@ -109,6 +118,16 @@ class WordLattice:
         return cls(
             Graph.from_arcs([(number[a[0]], number[a[1]], *a[2:]) for a in arcs], {number[end]: 0.0}), words
         )
+
+    def named(self, identifier: str | int | None) -> "WordLattice":
+        """The same lattice with another id."""
+        return WordLattice(self.graph, self.words, self.text, identifier)
+
+    def times(self, labels: Sequence[int]) -> tuple[float | None, float | None]:
+        """When these words of a path start and end, in seconds, where that is known."""
+        if not labels:
+            return None, None
+        return self.words[labels[0] - 1].start_time, self.words[labels[-1] - 1].end_time
 
     def path(self, labels: Sequence[int]) -> "WordLattice":
         """One path as a lattice of its own, whose labels count from 1."""
