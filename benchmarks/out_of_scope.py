@@ -6,16 +6,11 @@ CORPORA_DIR and the names are as for accuracy.py. No model sees a sentence that 
 import argparse
 from pathlib import Path
 
-import numpy as np
 from accuracy import CORPORA, LANGUAGES
 from markdown_table import print_header, print_row
 
 import fstslu
-
-
-def calibration_error(confidences: np.ndarray, is_right: np.ndarray) -> float:
-    bins = (10 * confidences).astype(int).clip(0, 9)
-    return float(np.abs(np.bincount(bins, confidences - is_right)).sum() / len(bins))
+from fstslu.scoring import score
 
 
 def measure(corpora_dir: Path, name: str, split: str, thresholds: list[float]) -> None:
@@ -28,17 +23,10 @@ def measure(corpora_dir: Path, name: str, split: str, thresholds: list[float]) -
     others = fstslu.read_corpus(corpora_dir / "clinc150" / f"{split}.out-of-scope.jsonl")
     for threshold in thresholds:
         parse = model.with_threshold(threshold).parse_batch
-        parses = parse(line.text for line in references)
-        is_right = np.array([it.intent == line.intent for it, line in zip(parses, references, strict=True)])
-        rejected = np.mean([it.out_of_scope for it in parse(line.text for line in others)])
-        error = calibration_error(np.array([it.confidence for it in parses]), is_right)
-        print_row(
-            f"`{name}`",
-            f"{threshold:g}",
-            f"{100 * is_right.mean():.1f}",
-            f"{100 * rejected:.1f}",
-            f"{error:.3f}",
-        )
+        report = score(references, parse(line.text for line in references))
+        rejected = 100 * sum(it.out_of_scope for it in parse(line.text for line in others)) / len(others)
+        error = report.calibration["intents"].ece
+        print_row(f"`{name}`", f"{threshold:g}", f"{report.intent:.1f}", f"{rejected:.1f}", f"{error:.3f}")
 
 
 def main() -> None:

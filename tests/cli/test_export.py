@@ -23,7 +23,8 @@ def export(run):
 def test_openfst_alone_can_tag_with_the_files(export, system, first, second):
     result = export(CORPUS, system=system, folder="out/new")
     assert result.lines == [
-        f"out/new/{it}" for it in (f"{first}.fst", f"{second}.fst", f"{second}.0.fly.arpa")
+        f"out/new/{it}"
+        for it in (f"{first}.fst", f"{second}.fst", f"{second}.0.fly.arpa", f"{second}.1.out-of-scope.arpa")
     ]
     lexicon, language_model = map(pynini.Fst.read, result.lines[:2])
     words = pynini.accep("<intent:fly> fly to new york </s>", token_type=lexicon.input_symbols())
@@ -39,7 +40,7 @@ def test_any_intent_name_gives_a_file_and_symbols_of_its_own(export):
     intents = ["faq", "faq/hours", "faq hours", "../up", "é" * 300]
     result = export([line("hours", intent) for intent in intents] * 3, system="sfst")
     assert sorted(result.lines) == sorted(map(str, Path("out").iterdir()))
-    assert len(result.lines) == 2 + len(intents)
+    assert len(result.lines) == 2 + len([*intents, None])
     fst = pynini.Fst.read("out/slm.fst")
     assert all(fst.input_symbols().member(arc.ilabel) for state in fst.states() for arc in fst.arcs(state))
 

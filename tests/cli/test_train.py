@@ -58,3 +58,11 @@ def test_a_bad_line_is_named_and_leaves_no_file(run, write):
 
 def test_an_unknown_system_is_named(run, corpora):
     assert "crff" in run("train", *corpora, "-o", "m.fstslu", "--system", "crff").error
+
+
+def test_the_threshold_is_saved_and_can_be_overridden(run, corpora):
+    run("train", *corpora, "-o", "home.fstslu", "--threshold", "1")
+    assert fstslu.load("home.fstslu").parse("heat the hall").out_of_scope
+    assert '"heat"' in run("parse", "-m", "home.fstslu", "--threshold", "0", "heat the hall").output
+    assert "Intent 100.0%" in run("eval", "-m", "home.fstslu", "--threshold", "0", corpora[0]).output
+    assert run("parse", "--threshold", "2", "heat the hall").status == 2

@@ -70,7 +70,7 @@ def test_a_concept_stays_with_the_intents_that_have_it(system):
     corpus = [line(f"fly to [{city}](goal)", "fly") for city in CITIES]
     corpus += [line(f"weather in [{city}](place)", "weather") for city in CITIES]
     for parse in fstslu.train(corpus, system=system).nbest("weather to Lyon", 20):
-        assert {it.name for it in parse.concepts} <= {{"fly": "goal", "weather": "place"}[parse.intent]}
+        assert {it.name for it in parse.concepts} <= {{"fly": "goal", "weather": "place"}.get(parse.intent)}
 
 
 @each_system

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-_USUAL_SHARPNESS, _MOST_CHANGE, _TRUSTED_COUNT = 0.55, 2.5, 30
-_ACCURACIES, _LOSSES = (0.88, 0.95), (0.002, 0.012)
+_USUAL_SHARPNESS, _MOST_CHANGE, _TRUSTED_COUNT = 0.6, 2.5, 30
+_ACCURACIES, _LOSSES = (0.88, 0.94, 0.97, 0.985), (0.002, 0.014, 0.014, 0.007)
 # Sentences sampled from a grammar are all alike, and real ones must not be held to that standard.
-_HIGHEST_CUT = 1.95
-_MARGIN = 2.0
+_HIGHEST_CUT = 2.4
+# The cut with no sentence to go by, and how many sentences that counts as.
+_SAFE_CUT, _SAFE_COUNT = -0.6, 40
 
 
 def sharpness_of(scores: np.ndarray, is_right: np.ndarray) -> float:
@@ -27,10 +28,11 @@ def cut_of(familiarities: np.ndarray, is_right: np.ndarray) -> float:
     """The familiarity below which only a small share of the right answers lie.
 
     Where the classifier often errs, sentences in scope are themselves often unfamiliar, so that rejection
-    buys less and may cost less. The fewer the sentences, the further the cut stays below them.
+    buys less and may cost less. Where it hardly errs, rejection must not become its main error. The fewer
+    the sentences, the further the cut stays below them.
     """
     if not is_right.any():
-        return -_MARGIN
+        return _SAFE_CUT
     loss = np.interp(is_right.mean(), _ACCURACIES, _LOSSES)
     lowest = np.quantile(familiarities[is_right], loss, method="lower")
-    return float(min(lowest, _HIGHEST_CUT) - _MARGIN / math.sqrt(is_right.sum()))
+    return float(np.average([min(lowest, _HIGHEST_CUT), _SAFE_CUT], weights=[is_right.sum(), _SAFE_COUNT]))

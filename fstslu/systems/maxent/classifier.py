@@ -88,7 +88,7 @@ def score_intents(
         scores[intent] = scores[intent] * scale + maxent.bias[intent]
         if intent < len(scores) - 1 and scores[intent] > scores[best]:
             best = intent
-    return best, familiarity(maxent, index, sentence, scores[best])
+    return best, familiarity(maxent, index, sentence, best, scores[best])
 
 
 @subroutine

@@ -1,15 +1,16 @@
-"""How like the training data a sentence is: its best intent's score, and its share of known words."""
+"""How like the training data a sentence is: its best intent's scores, and its share of known words."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from fstslu.features.templates import BEFORE, FIRST_HINT, HINT_COUNT, PLACES, Index
+from fstslu.features.templates import BEFORE, FIRST_HINT, HINT_COUNT, PAIR, PLACES, Index
 from fstslu.features.vocabulary import BOUNDARY, WORD
 from fstslu.jit import subroutine
 from fstslu.systems.examples import Examples
 
-_SCORE_SHARE = 0.1
+_SCORE_SHARE, _START_SHARE = 0.1, 0.04
 _OPENING_SHARE = 0.25
 
 
@@ -20,7 +21,27 @@ def openers_of(examples: Examples, index: Index) -> np.ndarray:
 
 
 @subroutine
-def familiarity(maxent: Any, index: Index, sentence: np.ndarray, score: float) -> float:
+def familiarity(maxent: Any, index: Index, sentence: np.ndarray, intent: int, score: float) -> float:
+    """How familiar a sentence is as one of `intent`, for which it has `score`."""
+    start = _best_start(maxent, index, sentence, intent)
+    return _SCORE_SHARE * score + _START_SHARE * start + _known_share(maxent, index, sentence)
+
+
+@subroutine
+def _best_start(maxent: Any, index: Index, sentence: np.ndarray, intent: int) -> float:
+    """The highest score of the first few words and pairs, since a title after them may be about anything."""
+    total, length, best = 0.0, 1e-12, 0.0
+    for at in range(len(sentence) - 1):
+        for offset in (np.int64(sentence[at, WORD]), len(index.pair_starts) - 1 + sentence[at, PAIR]):
+            feature = index.trait_count + offset
+            total += maxent.sizes[feature, 1] * maxent.weights[feature, intent]
+            length += maxent.sizes[feature, 0] ** 2
+        best = max(best, total / math.sqrt(length))
+    return best
+
+
+@subroutine
+def _known_share(maxent: Any, index: Index, sentence: np.ndarray) -> float:
     """A word that a hint covers is known. Unknown words where a value is due count as one between them."""
     known = unknown = 0
     is_due, in_value = maxent.openers[BOUNDARY], False
@@ -35,4 +56,4 @@ def familiarity(maxent: Any, index: Index, sentence: np.ndarray, score: float) -
         else:
             unknown += not in_value
             in_value = is_due
-    return _SCORE_SHARE * score + known / max(known + unknown, 1)
+    return known / max(known + unknown, 1)
