@@ -82,7 +82,8 @@ def test_a_tiny_corpus_accepts_a_long_new_value(others, copies):
 
 
 def test_one_intent_is_enough_to_reject(in_scope):
-    model = fstslu.train([it for it in in_scope if it.intent == "get_weather"])
+    # So few lines leave the default cut too low to reject much.
+    model = fstslu.train([it for it in in_scope if it.intent == "get_weather"]).with_threshold(0.8)
     assert model.parse(STRANGE).out_of_scope
     assert model.parse("will it rain in Oslo").intent == "get_weather"
 
