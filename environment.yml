@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11
   - joblib>=1.4
+  - python-graphviz>=0.20
   - numba>=0.60
   - numpy>=1.26
   - platformdirs>=4

@@ -79,6 +79,11 @@ class Parse:
         fields["confidence"] = confidence
         fields["out_of_scope"] = out_of_scope
 
+    def _repr_html_(self) -> str:
+        from fstslu.corpus.notebook import parse_html
+
+        return parse_html(self)
+
     @property
     def has_intent_label(self) -> bool:
         """Whether the JSON form has an `intent` key, be it a name or null."""

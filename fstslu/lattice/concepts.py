@@ -172,6 +172,11 @@ class ConceptLattice:
         kept = math.exp(min(0.0, before - after)) if before < math.inf else 1.0
         return ConceptLattice(self.words, graph, self.marks, self.phrases, 1 - (1 - self.lost_mass) * kept)
 
+    def _repr_svg_(self) -> str | None:
+        from fstslu.lattice.drawing import notebook_svg
+
+        return notebook_svg(self)
+
     @property
     def fst(self) -> "pynini.Fst":
         """The lattice in OpenFst, from words to marks, with symbol tables. A phrase becomes a chain."""

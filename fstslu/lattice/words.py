@@ -150,6 +150,11 @@ class WordLattice:
         symbols = openfst.symbol_table("words", self.vocabulary[0])
         return self._word_acceptor().set_input_symbols(symbols).set_output_symbols(symbols)
 
+    def _repr_svg_(self) -> str | None:
+        from fstslu.lattice.drawing import notebook_svg
+
+        return notebook_svg(self)
+
     def _word_acceptor(self) -> "pynini.Fst":
         numbers = self.vocabulary[1][self.graph.links[:, INPUT]]
         return self.graph.relabelled(numbers, numbers).to_fst()
