@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fstslu.combine.voted_lattice import voted_lattice
-from fstslu.combine.voting import Voters
+from fstslu.combine.voted_lattice import best_voted, voted_lattice
+from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters
 from fstslu.corpus import Concept, Parse
 from fstslu.grammar.matching import MAX_EDITS
+from fstslu.hearing.pooling import Pool
 from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.concepts import Evidence, union
 from fstslu.lattice.decisions import prefer_likeliest_intent
@@ -21,6 +22,8 @@ from fstslu.text import closed_end
 from fstslu.values import Values
 
 if TYPE_CHECKING:
+    from fstslu.hearing.judge import Expected
+    from fstslu.hearing.listener import Listener
     from fstslu.systems.basis import Basis
 
 COMBINATIONS = ("vote", "rover", "weighted-rover")
@@ -28,6 +31,7 @@ BEAMS = (7.0, 14.0, 22.0, 40.0)
 """Tried in turn, until a lattice holds enough of the posterior or enough readings."""
 # Puts a trained system's readings after those of a grammar that has the last word.
 _OVERRULED = 14.0
+_ALONE = replace(Voters.equal(["system"]), threshold=0.4)
 
 
 class Stages(NamedTuple):
@@ -51,6 +55,8 @@ class Decoder:
     grammar_intents: list[str] = field(default_factory=list)
     voters: Voters | None = None
     combination: str = "vote"
+    listener: "Listener | None" = None
+    values: Values = field(default_factory=lambda: Values("en", {}, {}))
 
     @property
     def has_shortcut(self) -> bool:
@@ -85,10 +91,11 @@ class Decoder:
 
     def stages(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool = False) -> Stages:
         """Decode. Unless `with_rivals` asks for them, readings that cannot be the best may be left out."""
+        words, expected = self._listen(words)
         ruled = self._ruling(words, setting) if self.systems else grammar_lattice(words, setting)[0]
         if ruled and not (with_rivals and self.systems):
             return Stages(ruled, ruled, prefer_likeliest_intent(ruled))
-        trained = self._trained(words, setting, beam, with_rivals)
+        trained = self._trained(words, expected, setting, beam, with_rivals)
         if not ruled:
             return trained
         both = union([("grammar", 0.0, ruled), ("trained", _OVERRULED, trained.decided)])
@@ -96,28 +103,59 @@ class Decoder:
 
     def stage(self, name: str, words: WordLattice, setting: Setting, beam: float) -> ConceptLattice:
         """One lattice, by the name that `Model.stages` gives it."""
-        if name == "grammar":
-            return grammar_lattice(words, setting)[0]
         if name in Stages._fields:
             return getattr(self.stages(words, setting, beam, with_rivals=True), name)
+        words = self._listen(words)[0]
+        if name == "grammar":
+            return grammar_lattice(words, setting)[0]
         return next(system for system in self.systems if system.name == name).lattice(words, setting, beam)
 
-    def _trained(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool) -> Stages:
-        lattices = [system.lattice(words, setting, beam) for system in self.systems]
-        if not self.voters:
-            return Stages(lattices[0], lattices[0], prefer_likeliest_intent(lattices[0]))
-        united = self.voters.united(lattices)
-        if self.combination != "vote":
+    def vote(self, words: WordLattice, setting: Setting) -> tuple[ConceptLattice, Vote]:
+        """The systems' lattice and its posteriors, which a recogniser's strings pool."""
+        # Always the same beam, so that the parse is the first of the n best.
+        lattices = [system.lattice(words, setting, BEAMS[0]) for system in self.systems]
+        united = self.voters.united(lattices) if self.voters else lattices[0]
+        voters = self.voters or _ALONE
+        tally = voters.tally(united) if self.voters else united.tally(0, NEGLIGIBLE)
+        vote = voters.vote(tally)
+        if words.text is None:
+            vote = Pool.of(vote, words, lambda span, text: self.values.of_span(span, text, setting))
+        return united, vote
+
+    def _listen(self, words: WordLattice) -> tuple[WordLattice, "Expected | None"]:
+        return self.listener.listen(words) if self.listener and words.text is None else (words, None)
+
+    def _trained(
+        self,
+        words: WordLattice,
+        expected: "Expected | None",
+        setting: Setting,
+        beam: float,
+        with_rivals: bool,
+    ) -> Stages:
+        if not self.voters and not expected and len(words.strings()) < 2:
+            lattice = self.systems[0].lattice(words, setting, beam)
+            return Stages(lattice, lattice, prefer_likeliest_intent(lattice))
+        if self.voters and self.combination != "vote":
             from fstslu.combine.rover_lattice import rover_lattice
 
+            lattices = [system.lattice(words, setting, beam) for system in self.systems]
             listed = rover_lattice(words, list(map(prefer_likeliest_intent, lattices)), self.voters.weights)
-            return Stages(united, listed, prefer_likeliest_intent(listed))
+            return Stages(self.voters.united(lattices), listed, prefer_likeliest_intent(listed))
+        united, vote = self.vote(words, setting)
         if not len(united.graph.costs):
             return Stages(united, united, ListedLattice(words, []))
-        vote = self.voters.vote(self.voters.tally(united))
-        voted = voted_lattice(words, united.marks, vote, self.voters.threshold, beam if with_rivals else 0.0)
+        if expected and isinstance(vote, Pool):
+            assert self.basis and self.listener and self.listener.judge
+            vote = self.listener.judge.revised(
+                vote, expected, self.basis.labels, beam if with_rivals else 0.0
+            )
+        threshold = self.voters.threshold if self.voters and not expected else _ALONE.threshold
+        if not with_rivals:
+            return Stages(united, vote, best_voted(words, vote, threshold))
+        voted = voted_lattice(words, united.marks, vote, threshold, beam)
         voted.lost_mass = united.lost_mass
-        return Stages(united, vote, prefer_likeliest_intent(voted) if with_rivals else voted)
+        return Stages(united, vote, prefer_likeliest_intent(voted))
 
     def _ruling(self, words: WordLattice, setting: Setting) -> ConceptLattice | None:
         """The grammar's lattice, if it matches the likeliest words exactly, or with an intent of its own."""
@@ -128,12 +166,12 @@ class Decoder:
             return None
         return lattice if best.is_exact or best.template.intent in self.grammar_intents else None
 
-    def parse_texts(self, texts: Sequence[str], setting: Setting, values: Values) -> list[Parse]:
+    def parse_texts(self, texts: Sequence[str], setting: Setting) -> list[Parse]:
         """The shortcut past the lattice. Tests hold it equal to the lattice's shortest path."""
         assert self.basis
         rows, confidences = self.systems[0].best_readings(texts, setting)
         found = zip(*rows.T.tolist(), confidences.tolist(), strict=True)
-        names, intents = self.concepts, self.basis.labels.intents
+        names, intents, values = self.concepts, self.basis.labels.intents, self.values
         valued, parses = names if setting.grammar else values.names, []
         for text in texts:
             group, count, _, intent_confidence = next(found)
@@ -159,16 +197,19 @@ class Decoder:
             "grammar_intents": self.grammar_intents,
             "voters": self.voters and self.voters.state(),
             "combination": self.combination,
+            "listener": self.listener and self.listener.state(),
         }
 
     @classmethod
-    def from_state(cls, state: State) -> "Decoder":
+    def from_state(cls, state: State, values: Values) -> "Decoder":
         """The decoder that gave `state`. A grammar alone needs no kernel, so it does not load Numba."""
         if not state["systems"]:
-            return cls()
+            return cls(values=values)
+        from fstslu.hearing.listener import Listener
         from fstslu.systems.basis import Basis
 
         basis = Basis.from_state(state["basis"])
         systems = [system_class(it["name"]).from_state(it["state"], basis) for it in state["systems"]]
         voters = state["voters"] and Voters.from_state(state["voters"], [system.name for system in systems])
-        return cls(basis, systems, state["grammar_intents"], voters, state["combination"])
+        listener = Listener.from_state(state["listener"], basis.vocabulary, len(basis.labels.intents))
+        return cls(basis, systems, state["grammar_intents"], voters, state["combination"], listener, values)

@@ -11,9 +11,13 @@ from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.decoder import BEAMS, Decoder
 from fstslu.errors import FstsluError
+from fstslu.features.vocabulary import WORD
 from fstslu.grammar.building import build_grammar
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.syntax import Syntax
+from fstslu.hearing.carrying import carried_lines
+from fstslu.hearing.language import train_language
+from fstslu.hearing.listener import Listener
 from fstslu.lattice import WordLattice
 from fstslu.model import Model
 from fstslu.systems import WITH_STRATEGIES, system_class
@@ -39,6 +43,7 @@ class Plan(NamedTuple):
     seed: int
     jobs: int
     progress: Progress
+    recognised: list[tuple[Parse, WordLattice]]
 
 
 def fit_model(
@@ -52,21 +57,33 @@ def fit_model(
     grammar = build_grammar(syntax, classes, concepts) if syntax.templates or has_lists else None
     values = Values.learn(lines, grammar, syntax.language or "en")
     decoder = tuned = _fit_systems(lines, syntax, grammar, values, plan)
-    if len(plan.systems) == 1:
-        return Model(decoder, grammar, values)
-    voters = Voters.equal(plan.systems)
-    tuning = random.Random(plan.seed).sample(dev or lines, len(dev or lines))
-    count = min(len(dev) or int(_HELD_OUT_SHARE * len(lines)), _MOST_TUNING_LINES)
-    if plan.combination != "rover" and count >= _FEWEST_TUNING_LINES:
-        if not dev:
-            tuned = _fit_systems(tuning[count:], syntax, grammar, values, plan)
-        voters = _tune(tuned, tuning[:count], grammar, values, plan)
-    return Model(replace(decoder, voters=voters, combination=plan.combination), grammar, values)
+    if len(plan.systems) > 1:
+        voters = Voters.equal(plan.systems)
+        tuning = random.Random(plan.seed).sample(dev or lines, len(dev or lines))
+        count = min(len(dev) or int(_HELD_OUT_SHARE * len(lines)), _MOST_TUNING_LINES)
+        if plan.combination != "rover" and count >= _FEWEST_TUNING_LINES:
+            if not dev:
+                tuned = _fit_systems(tuning[count:], syntax, grammar, values, plan)
+            voters = _tune(tuned, tuning[:count], grammar, values, plan)
+        decoder = replace(decoder, voters=voters, combination=plan.combination)
+    if plan.recognised:
+        from fstslu.adaptation import Heard, adapted
+
+        trained = set(map(id, lines))
+        settings = settings_of([line for line, _ in plan.recognised], grammar)
+        heard = [
+            Heard(*pair, it, id(pair[0]) in trained)
+            for pair, it in zip(plan.recognised, settings, strict=True)
+        ]
+        decoder = replace(decoder, listener=adapted(decoder, lines, heard, plan.progress))
+    return Model(decoder, grammar)
 
 
 def _fit_systems(
     lines: list[Parse], syntax: Syntax, grammar: Grammar | None, values: Values, plan: Plan
 ) -> Decoder:
+    trained = set(map(id, lines))
+    heard = [pair for pair in plan.recognised if id(pair[0]) in trained]
     taught = {line.intent for line in lines}
     lines = [*lines, *respelled(lines, values.types, values.language)]
     if grammar and grammar.templates:
@@ -76,6 +93,11 @@ def _fit_systems(
         lines += sample(syntax, grammar, count, plan.seed, _SOME_DAY)
     if not lines:
         raise FstsluError("there is nothing to train on: the grammar yields no sentence")
+    spoken = len(lines)
+    import os
+
+    if not os.environ.get("NOCARRY"):
+        lines += list(carried_lines(lines, heard))
     plan.progress("intents", 0, 1)
     finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
     basis, examples = Basis.train(
@@ -94,9 +116,9 @@ def _fit_systems(
 
         # Threads, since the kernels and scikit-learn release the GIL.
         systems = Parallel(plan.jobs, require="sharedmem")(map(delayed(fit), plan.systems))
-    return Decoder(
-        basis, systems, [intent for intent in (grammar.intents if grammar else ()) if intent not in taught]
-    )
+    ngrams = train_language(examples.tokens[: examples.starts[spoken], WORD], basis.vocabulary.word_count)
+    untaught = [intent for intent in (grammar.intents if grammar else ()) if intent not in taught]
+    return Decoder(basis, systems, untaught, listener=Listener(basis.vocabulary, ngrams), values=values)
 
 
 def _tune(

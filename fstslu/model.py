@@ -33,9 +33,9 @@ _BATCH = 512
 class Model:
     """A trained parser. It never changes, so threads can share it, and it pickles for process pools."""
 
-    def __init__(self, decoder: Decoder, grammar: Grammar | None, values: Values) -> None:
-        self.language = values.language
-        self._decoder, self._grammar, self._values = decoder, grammar, values
+    def __init__(self, decoder: Decoder, grammar: Grammar | None) -> None:
+        self.language = decoder.values.language
+        self._decoder, self._grammar, self._values = decoder, grammar, decoder.values
         self._plain = Setting(grammar, {}, None)
         self._has_shortcut = decoder.has_shortcut and not (grammar and grammar.templates)
 
@@ -59,14 +59,14 @@ class Model:
         if system not in self.systems:
             raise FstsluError(f"the model has no system {system!r}; it has {', '.join(self.systems)}")
         return Model(
-            Decoder() if system == "grammar" else self._decoder.only(system), self._grammar, self._values
+            Decoder(values=self._values) if system == "grammar" else self._decoder.only(system), self._grammar
         )
 
     def parse(self, text: Input, *, now: datetime | None = None, context: Context | None = None) -> Parse:
         """The best reading of a text or a word lattice."""
         setting = self._plain if now is None and context is None else self._setting(now, context)
         if self._has_shortcut and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
-            return self._decoder.parse_texts((text,), setting, self._values)[0]
+            return self._decoder.parse_texts((text,), setting)[0]
         return self._best(text, setting)
 
     def parse_batch(
@@ -84,7 +84,7 @@ class Model:
         )
         parses: list[Parse] = []
         for at in range(0, len(plain), _BATCH):
-            parses += self._decoder.parse_texts(plain[at : at + _BATCH], setting, self._values)
+            parses += self._decoder.parse_texts(plain[at : at + _BATCH], setting)
         if len(plain) == len(inputs):
             return parses
         by_text: dict[Any, Parse] = dict(zip(plain, parses, strict=True))
@@ -145,9 +145,7 @@ class Model:
                     f"the model has no list {name!r}, so its entries are not used{suggestion(name, known)}"
                 )
                 warnings.warn(cause, FstsluWarning, stacklevel=2)
-        return Model(
-            self._decoder, grammar.with_lists({it: lists[it] for it in lists if it in known}), self._values
-        )
+        return Model(self._decoder, grammar.with_lists({it: lists[it] for it in lists if it in known}))
 
     def with_threshold(self, threshold: float) -> "Model":
         """A new model that is readier, or less ready, to call a sentence out of scope. Nothing is retrained.
@@ -157,7 +155,7 @@ class Model:
         """
         if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
             raise FstsluError(f"the threshold must be a number from 0 to 1, not {threshold!r}")
-        return Model(self._decoder.with_threshold(float(threshold)), self._grammar, self._values)
+        return Model(self._decoder.with_threshold(float(threshold)), self._grammar)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, replacing any that is there only once the new one is whole."""
@@ -199,14 +197,13 @@ class Model:
 
 def grammar_model(grammar: Grammar) -> Model:
     """The model that parses by a grammar alone."""
-    return Model(Decoder(), grammar, Values(grammar.language, {}, {}))
+    return Model(Decoder(values=Values(grammar.language, {}, {})), grammar)
 
 
 def _from_state(state: State) -> Model:
     grammar = state["grammar"] and Grammar.from_state(state["grammar"])
-    return Model(
-        Decoder.from_state(state["decoder"]), grammar, Values.from_state(state["values"], state["language"])
-    )
+    values = Values.from_state(state["values"], state["language"])
+    return Model(Decoder.from_state(state["decoder"], values), grammar)
 
 
 def load(path: str | os.PathLike[str] | None = None) -> Model:

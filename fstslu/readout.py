@@ -1,15 +1,14 @@
 """From the paths of a concept lattice to parses, with values and confidences."""
 
-import json
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import Any
 
 from fstslu.corpus import Concept, Parse
+from fstslu.hearing.pooling import Pool, span_meaning
 from fstslu.lattice import ConceptLattice, Kind, Span
 from fstslu.lattice.concepts import Evidence
 from fstslu.systems.protocol import Setting
-from fstslu.text import closed_end, match_key, words_of
 from fstslu.values import Values
 
 # Many paths can spell one reading; the search for further readings gives up after this many for each.
@@ -34,17 +33,12 @@ def parses(
     words = decided.words
 
     def value_of(span: Span, text: str) -> Any:
-        if span.value is None:
-            return values.value(span.name, text, setting)
-        return text if span.value == "null" else json.loads(span.value)
+        return values.of_span(span, text, setting)
+
+    known = evidence.meanings if isinstance(evidence, Pool) else {}
 
     def identity(span: Span) -> Hashable:
-        if words.text is not None:
-            return span
-        text, places = words.spell(span.labels)
-        start, end = (places[0][0], places[-1][1]) if places else (0, 0)
-        value = value_of(span, text[start : closed_end(text, start, end)])
-        return span.name, match_key(words_of(value)) if isinstance(value, str) else json.dumps(value)
+        return span if words.text is not None else known.get(span) or span_meaning(span, words, value_of)
 
     intents = evidence.intent_posteriors()
     expected: dict[Hashable, float] = {}

@@ -25,8 +25,9 @@ def train(
     language: str | None = None,
     strategy: str | None = None,
     combine: str = "vote",
-    *,
+    asr: Iterable[FilePath] = (),
     seed: int = 0,
+    *,
     classes: Mapping[str, Any] | None = None,
     jobs: int = 1,
     progress: Progress | None = None,
@@ -34,7 +35,8 @@ def train(
     """Train a model on labelled utterances, grammars or both. The same data and seed give the same model.
 
     `system` is a name, or several with commas between them. `language` is by default the one that the
-    grammars name, or else English. `classes` maps names that the grammars may use to `pynini.Fst`s. Up to
+    grammars name, or else English. `asr` gives files of recogniser output for training or development
+    lines, joined by id. `classes` maps names that the grammars may use to `pynini.Fst`s. Up to
     `jobs` systems train at once. `progress` gets a step's name, the work done and the total.
     """
     names = system_names(system)
@@ -60,11 +62,17 @@ def train(
         wanted = "a grammar with an intent" if lines else "a corpus, or a grammar with an intent"
         raise FstsluError(f"there is nothing to train on: give {wanted}")
     if names == ["grammar"] or (not lines and system == "default"):
+        if asr:
+            raise FstsluError("a grammar alone is not trained, so it cannot learn from recogniser output")
         return grammar_model(build_grammar(syntax, classes))
 
+    from fstslu.corpus.recognised import joined_by_id
     from fstslu.fitting import Plan, fit_model
 
-    plan = Plan(names, strategy, combine, seed, jobs, progress or (lambda step, done, total: None))
+    recognised = [pair for path in _paths(asr) for pair in joined_by_id(path, lines, dev_lines)]
+    plan = Plan(
+        names, strategy, combine, seed, jobs, progress or (lambda step, done, total: None), recognised
+    )
     return fit_model(lines, dev_lines, syntax, classes, plan)
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from fstslu.combine.rover import MAJORITY, Voting, align_sequences, checked_weights
 from fstslu.corpus import Concept, Parse
-from fstslu.corpus.ctm import TimedWord, Transcripts
+from fstslu.lattice.formats.ctm import TimedWord, Transcripts
 
 _SILENCE = 1.0
 # Alignment is quadratic, so speech without silences is cut too: between words if it can be, else anywhere.

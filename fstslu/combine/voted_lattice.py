@@ -1,31 +1,34 @@
 """The concept lattice of a vote: a concept is an arc that gains by how far its odds pass a threshold."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import cast
 
-from fstslu.combine.voting import Vote
-from fstslu.lattice import ConceptLattice, Graph, Kind, Mark, Span, WordLattice
+from fstslu.combine.voting import Choice, Vote
+from fstslu.lattice import ConceptLattice, Graph, Kind, Mark, Reading, Span, WordLattice
 from fstslu.lattice.graph import TARGET, Arc
+from fstslu.lattice.listed import ListedLattice
 from fstslu.lattice.marks import CLOSE, Marks
-from fstslu.lattice.words import STRINGS
 
 _SUREST = 0.9999
 _Placed = tuple[int, int, Span, float]
-"""A concept over a string's words from the first up to the last, and its posterior."""
+"""A concept over a string's words from the first up to the last, and its cost."""
 
 
 def voted_lattice(
     words: WordLattice, marks: Marks, vote: Vote, threshold: float, beam: float
 ) -> ConceptLattice:
-    """The intents within `beam` of the best, whose paths share its voted posterior. `marks` are as united."""
-    builder = _Builder(words, marks, threshold)
+    """The intents within `beam` of the best, whose paths share its voted posterior."""
+    builder, bar = _Builder(words, marks), _log_odds(threshold)
     least = max(vote.intents.values()) * math.exp(-beam)
     entries: list[tuple[int, float]] = []
     for intent, mass in vote.intents.items():
         if mass >= least:
             entries.append((len(entries), -math.log(mass)))
-            given = {span: share / mass for span, share in vote.spans.get(intent, {}).items()}
-            builder.add_intent(intent, given)
+            builder.add_intent(
+                intent, [(choice, _placed(choice, bar)) for choice in vote.choices(words, intent)]
+            )
     graph = Graph.from_arcs(builder.arcs, builder.finals)
     totals = graph.backward(summed=True)
     for arc, cost in entries:
@@ -33,54 +36,55 @@ def voted_lattice(
     return ConceptLattice(words, graph, marks, builder.phrases)
 
 
-def log_odds(share: float) -> float:
+def best_voted(words: WordLattice, vote: Vote, threshold: float) -> ListedLattice:
+    """The voted lattice, pruned to the shortest path of its likeliest intent."""
+    intent, bar = max(vote.intents, key=vote.intents.__getitem__), _log_odds(threshold)
+    least, heard, chosen = math.inf, cast(Sequence[int], ()), list[_Placed]()
+    for choice in vote.choices(words, intent):
+        # The cheapest ways to reach some word: that word, the cost and the concepts.
+        ways = [(0, choice.cost, list[_Placed]())]
+        for placed in sorted([it for it in _placed(choice, bar) if it[3] < 0], key=itemgetter(1, 0)):
+            _, cost, earlier = min([way for way in ways if way[0] <= placed[0]], key=itemgetter(1))
+            ways.append((placed[1], cost + placed[3], [*earlier, placed]))
+        if (best := min(ways, key=itemgetter(1)))[1] < least:
+            heard, (_, least, chosen) = choice.labels, best
+    spans, extents = [it[2] for it in chosen], [it[:2] for it in chosen]
+    return ListedLattice(words, [Reading(heard, intent, spans, extents, [], 0.0)])
+
+
+def _log_odds(share: float) -> float:
     """Finite even for a unanimous vote."""
     share = min(max(share, 1 - _SUREST), _SUREST)
     return math.log(share / (1 - share))
 
 
+def _placed(choice: Choice, bar: float) -> list[_Placed]:
+    """A concept without words comes after them all."""
+    placed = []
+    for span, share in choice.spans:
+        first = choice.labels.index(span.labels[0]) if span.labels else len(choice.labels)
+        placed.append((first, first + len(span.labels), span, bar - _log_odds(share)))
+    return placed
+
+
 class _Builder:
-    def __init__(self, words: WordLattice, marks: Marks, threshold: float) -> None:
-        self._words, self._labels, self._bar = words, marks.labels, log_odds(threshold)
+    def __init__(self, words: WordLattice, marks: Marks) -> None:
+        self._words, self._labels = words, marks.labels
         self.arcs: list[Arc] = []
         self.finals: dict[int, float] = {}
         self.phrases: list[tuple[int, ...]] = []
         self._last = 0
 
-    def add_intent(self, intent: Mark, spans: dict[Span, float]) -> None:
-        """One branch. A recogniser's hypotheses pool their votes for the same name and words."""
+    def add_intent(self, intent: Mark, choices: list[tuple[Choice, list[_Placed]]]) -> None:
+        """One branch."""
         entry = self._last = self._last + 1
         self.arcs.append((0, entry, 0, self._labels[intent], 0.0))
-        wordless = [(span, share) for span, share in spans.items() if not span.labels]
-        strings = self._words.strings(STRINGS)
-        if self._words.text is not None:
-            placed = [
-                (it.labels[0] - 1, it.labels[-1], it, share) for it, share in spans.items() if it.labels
-            ]
-            self._add_string(entry, strings[0].labels, placed, wordless)
-            return
-        pooled: dict[tuple[str, ...], dict[str, tuple[Span, float]]] = {}
-        for span, share in spans.items():
-            names = pooled.setdefault(self._spelt(span.labels), {})
-            known, total = names.get(span.name, (span, 0.0))
-            names[span.name] = known, total + share
-        pooled.pop((), None)
-        for labels, cost in strings:
-            said, placed = self._spelt(labels), []
-            for phrase, names in pooled.items():
-                if phrase[0] in said:
-                    starts = [at for at in range(len(said)) if said[at : at + len(phrase)] == phrase]
-                    placed += [
-                        (at, at + len(phrase), it, share / len(starts))
-                        for at in starts
-                        for it, share in names.values()
-                    ]
-            self._last += 1
-            self.arcs.append((entry, self._last, 0, 0, cost))
-            self._add_string(self._last, labels, placed, wordless)
-
-    def _spelt(self, labels: Iterable[int]) -> tuple[str, ...]:
-        return tuple([self._words.words[label - 1].word for label in labels])
+        for (labels, cost, _), placed in choices:
+            if len(choices) > 1:
+                self._last += 1
+                self.arcs.append((entry, self._last, 0, 0, cost))
+            wordless = [(span, cost) for _, _, span, cost in placed if not span.labels]
+            self._add_string(self._last, labels, [it for it in placed if it[2].labels], wordless)
 
     def _add_string(
         self, start: int, labels: Sequence[int], placed: list[_Placed], wordless: list[tuple[Span, float]]
@@ -94,7 +98,7 @@ class _Builder:
             for last in {it[1] for it in placed}
         ]
         valued = 0
-        for first, last, span, share in placed:
+        for first, last, span, cost in placed:
             target = start + last * stride - 1
             if span.value is not None:
                 valued += 1
@@ -105,13 +109,11 @@ class _Builder:
                 len(self._words.words) + len(self.phrases),
                 self._labels[Mark(Kind.OPEN, span.name)],
             )
-            arcs.append((start + first * stride, target, phrase, opening, self._bar - log_odds(share)))
+            arcs.append((start + first * stride, target, phrase, opening, cost))
         end = start + len(labels) * stride
-        for span, share in wordless:
+        for span, cost in wordless:
             value = 0 if span.value is None else self._labels[Mark(Kind.VALUE, span.value)]
-            arcs.append(
-                (end, end + 1, 0, self._labels[Mark(Kind.OPEN, span.name)], self._bar - log_odds(share))
-            )
+            arcs.append((end, end + 1, 0, self._labels[Mark(Kind.OPEN, span.name)], cost))
             arcs += (
                 (end + 1, end + 2, 0, value, 0.0),
                 (end + 2, end + 3, 0, close, 0.0),

@@ -1,18 +1,27 @@
 """Lattice voting: from the union of the systems' lattices to the posterior of each intent and concept."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.lattice import ConceptLattice, Graph, Mark, Span
+from fstslu.lattice import ConceptLattice, Mark, Span, WordLattice
 from fstslu.lattice.concepts import Tally, union
 from fstslu.lattice.graph import OUTPUT, TARGET
 from fstslu.lattice.marks import EPSILON
 from fstslu.storage import State
 
-_NEGLIGIBLE = 1e-4
+NEGLIGIBLE = 1e-3
+
+
+class Choice(NamedTuple):
+    """A string of words, its cost, and the concepts that it may have, with their posteriors."""
+
+    labels: Sequence[int]
+    cost: float
+    spans: list[tuple[Span, float]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,11 @@ class Vote:
             for span, mass in spans.items():
                 posteriors[span] = posteriors.get(span, 0.0) + mass
         return posteriors
+
+    def choices(self, words: WordLattice, intent: Mark) -> Iterator[Choice]:
+        """What there is to choose from, given an intent. The words are a text."""
+        spans, total = self.spans.get(intent, {}), self.intents[intent]
+        yield Choice(words.strings()[0].labels, 0.0, [(span, mass / total) for span, mass in spans.items()])
 
 
 @dataclass(frozen=True)
@@ -56,13 +70,7 @@ class Voters:
     def united(self, lattices: Sequence[ConceptLattice]) -> ConceptLattice:
         """The union, in which each system's paths together have its weight. One without a path abstains."""
         branches = [
-            (
-                name,
-                0.0,
-                it
-                if scale == 1
-                else it.with_graph(Graph(it.graph.links, it.graph.costs * scale, it.graph.finals * scale)),
-            )
+            (name, 0.0, it.scaled(scale))
             for name, scale, it in zip(self.names, self.scales, lattices, strict=True)
         ]
         lattice = union(branches)
@@ -74,7 +82,7 @@ class Voters:
 
     def tally(self, united: ConceptLattice) -> Tally:
         """Who voted for what: each system's posteriors, multiplied by its share of the weight."""
-        return united.tally(len(self.names), _NEGLIGIBLE)
+        return united.tally(len(self.names), NEGLIGIBLE)
 
     def vote(self, tally: Tally) -> Vote:
         """Sum over the systems. The same name and words are one concept, whoever gives it a value."""

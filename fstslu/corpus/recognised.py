@@ -1,19 +1,95 @@
-"""Files of recogniser output."""
+"""Files of recogniser output: one file in any format, a folder of them, or a zip or tar archive."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
+from fstslu.archives import is_archive, unpacked
 from fstslu.corpus.json_lines import read_json_lines
 from fstslu.corpus.rows import read_extras
-from fstslu.files import FilePath
+from fstslu.errors import InputError
+from fstslu.files import FilePath, name_of
 from fstslu.lattice import WordLattice, read_input
+from fstslu.lattice.formats import ctm, fst_binary, fst_text, kaldi, mesh, nbest, slf
+from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by_name, format_of
+from fstslu.lattice.formats.options import Options
+
+Placed = Iterator[tuple[str, WordLattice]]
+
+_KNOWN = ", ".join(extensions[0] for extensions in EXTENSIONS.values())
 
 
-def stream_lattices(path: FilePath) -> Iterator[tuple[str, WordLattice]]:
-    """Stream (`file:line`, lattice with its id) for each utterance of a file in any ASR format."""
+def read_lattices(
+    path: FilePath,
+    *,
+    format: str | None = None,
+    words: FilePath | None = None,
+    acoustic_scale: float | None = None,
+    frame_shift: float = Options.frame_shift,
+) -> list[WordLattice]:
+    """The word lattices of a file, a folder or an archive in any ASR format, each with its id.
+
+    `format` overrides the file's name, and `words` is a symbol table such as Kaldi's `words.txt`.
+    `acoustic_scale` weighs acoustic scores against the language model's. `frame_shift` is Kaldi's, in seconds.
+    """
+    options = Options(format, words, acoustic_scale, frame_shift)
+    return [lattice for _, lattice in stream_lattices(path, options)]
+
+
+def stream_lattices(path: FilePath, options: Options | None = None) -> Placed:
+    """`read_lattices` one utterance at a time, as (`file:line`, lattice). `-` is standard input."""
+    options = options or Options()
+    if path != "-" and os.path.isdir(path):
+        return _read_folder(path, options)
+    return _read_archive(path, options) if is_archive(path) else _read_file(path, options)
+
+
+def _read_file(path: FilePath, options: Options) -> Placed:
+    kind = options.format or format_of(path) or (None if os.path.isfile(path) else "jsonl")
+    if kind is None:
+        raise InputError(name_of(path), f"unknown kind of recogniser output; the extensions are {_KNOWN}")
+    is_empty = True
+    for placed in _READERS[check_format(kind)](path, options):
+        is_empty = False
+        yield placed
+    if is_empty and kind != "jsonl":
+        raise InputError(name_of(path), "the file has no lattice; it is empty or truncated")
+
+
+def _read_folder(folder: FilePath, options: Options) -> Placed:
+    paths = [
+        path
+        for path in sorted(Path(folder).rglob("*"))
+        if format_by_name(path) and not path.name.startswith(".") and path.is_file()
+    ]
+    if not paths:
+        raise InputError(name_of(folder), f"no file in it has the extension of recogniser output: {_KNOWN}")
+    for path in paths:
+        yield from _read_file(path, options)
+
+
+def _read_archive(path: FilePath, options: Options) -> Placed:
+    with unpacked(path) as folder:
+        try:
+            for place, lattice in _read_folder(folder, options):
+                yield place.replace(folder, name_of(path)), lattice
+        except InputError as error:
+            place, cause = (it.replace(folder, name_of(path)) for it in (error.place, error.cause))
+            raise InputError(place, cause) from None
+
+
+def _read_rows(path: FilePath, options: Options) -> Placed:
     for place, row in read_json_lines(path):
         yield place, WordLattice.of(read_input(row, place)).named(read_extras(row, place)["id"])
 
 
-def read_lattices(path: FilePath) -> list[WordLattice]:
-    """The word lattices of a file in any ASR format, each with its id."""
-    return [lattice for _, lattice in stream_lattices(path)]
+_READERS = {
+    "slf": slf.read,
+    "kaldi": kaldi.read,
+    "mesh": mesh.read,
+    "ctm": ctm.read,
+    "nbest": nbest.read,
+    "jsonl": _read_rows,
+    "fst": fst_binary.read,
+    "fst-text": fst_text.read,
+}

@@ -9,7 +9,7 @@ from fstslu.features.vocabulary import BOUNDARY, CATEGORY, SHAPE, SUFFIX, WORD
 from fstslu.jit import subroutine
 
 REACH = 6
-PER_CONTEXT, PER_INTENT = 2 * REACH + 12, 5
+PER_SIDES, PER_CONTEXT, PER_INTENT = 4, 2 * REACH + 12, 5
 
 
 class Buckets(NamedTuple):
@@ -57,24 +57,31 @@ def kind_at(sentence: np.ndarray, at: int) -> int:
 
 
 @subroutine
+def side_features(buckets: Buckets, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
+    """Write the features of the two words on each side of a token, and return their number."""
+    before, after = kind_at(sentence, at - 1), kind_at(sentence, at + 1)
+    features[0] = joined(buckets, 1, kind_at(sentence, at - 2), before)
+    features[1] = joined(buckets, 2, after, kind_at(sentence, at + 2))
+    if not sentence[at, HINT_COUNT]:
+        return 2
+    features[2] = joined(buckets, 10, sentence[at, FIRST_HINT], before)
+    features[3] = joined(buckets, 11, sentence[at, FIRST_HINT], after)
+    return PER_SIDES
+
+
+@subroutine
 def context_features(buckets: Buckets, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
-    """Write the features of a token's wider context, and return their number."""
+    """Write `side_features` and those of a token's wider context, and return their number."""
     before, here, after = kind_at(sentence, at - 1), kind_at(sentence, at), kind_at(sentence, at + 1)
     features[0] = joined(buckets, 0, before, after)
-    features[1] = joined(buckets, 1, kind_at(sentence, at - 2), before)
-    features[2] = joined(buckets, 2, after, kind_at(sentence, at + 2))
-    features[3] = joined(buckets, 3, kind_at(sentence, at - 2), here)
-    features[4] = joined(buckets, 4, here, kind_at(sentence, at + 2))
-    features[5] = joined(buckets, 5, field_at(sentence, at - 1, SUFFIX), 0)
-    features[6] = joined(buckets, 6, field_at(sentence, at + 1, SUFFIX), 0)
-    features[7] = joined(buckets, 7, sentence[at, SHAPE], before)
-    features[8] = joined(buckets, 8, sentence[at, SHAPE], after)
-    features[9] = joined(buckets, 9, sentence[at, PAIR], sentence[at + 1, PAIR])
-    count = 10
-    if sentence[at, HINT_COUNT]:
-        features[10] = joined(buckets, 10, sentence[at, FIRST_HINT], before)
-        features[11] = joined(buckets, 11, sentence[at, FIRST_HINT], after)
-        count = 12
+    features[1] = joined(buckets, 3, kind_at(sentence, at - 2), here)
+    features[2] = joined(buckets, 4, here, kind_at(sentence, at + 2))
+    features[3] = joined(buckets, 5, field_at(sentence, at - 1, SUFFIX), 0)
+    features[4] = joined(buckets, 6, field_at(sentence, at + 1, SUFFIX), 0)
+    features[5] = joined(buckets, 7, sentence[at, SHAPE], before)
+    features[6] = joined(buckets, 8, sentence[at, SHAPE], after)
+    features[7] = joined(buckets, 9, sentence[at, PAIR], sentence[at + 1, PAIR])
+    count = 8 + side_features(buckets, sentence, at, features[8:])
     for near in range(max(at - REACH, 0), min(at + REACH + 1, len(sentence) - 1)):
         if near != at:
             features[count] = joined(buckets, 12, kind_at(sentence, near), near < at)

@@ -119,6 +119,29 @@ class WordLattice:
             Graph.from_arcs([(number[a[0]], number[a[1]], *a[2:]) for a in arcs], {number[end]: 0.0}), words
         )
 
+    @classmethod
+    def from_strings(
+        cls, strings: Sequence[tuple[Sequence[Word], float]], identifier: str | int | None = None
+    ) -> "WordLattice":
+        """Distinct word sequences side by side, from (words, cost) pairs with the cheapest first."""
+        least = strings[0][1]
+        total = math.log(sum([math.exp(least - cost) for _, cost in strings])) - least
+        words: list[Word] = []
+        best = []
+        for path, cost in strings:
+            best.append(WordString(list(range(len(words) + 1, len(words) + len(path) + 1)), cost + total))
+            words += path
+        # The state after a word has that word's label as its number.
+        heads = [(0, labels[0]) for labels, _ in best if labels]
+        pairs = [*heads, *[(label - 1, label) for labels, _ in best for label in labels[1:]]]
+        links = np.array(pairs, np.int32).reshape(-1, 2).take((0, 1, 1, 1), 1)
+        finals = [math.inf] * (len(words) + 1)
+        for labels, cost in best:
+            finals[labels[-1] if labels else 0] = cost
+        lattice = cls(Graph(links, np.zeros(len(links)), np.array(finals)), words, None, identifier)
+        vars(lattice)["_best_strings"] = best
+        return lattice
+
     def named(self, identifier: str | int | None) -> "WordLattice":
         """The same lattice with another id."""
         return WordLattice(self.graph, self.words, self.text, identifier)
@@ -171,7 +194,7 @@ class WordLattice:
             offsets.append((base + word.start, base + word.end))
         return " ".join(pieces) if self.text is None else self.text, offsets
 
-    def strings(self, count: int) -> list[WordString]:
+    def strings(self, count: int = STRINGS) -> list[WordString]:
         """The best distinct word sequences, best first. Each costs `-log P(words)` in the whole lattice."""
         if self.text is not None:
             return [WordString(list(range(1, len(self.words) + 1)), 0.0)]

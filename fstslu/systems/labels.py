@@ -80,6 +80,16 @@ class Labels:
         return Marks((EPSILON, OUT_OF_SCOPE, CLOSE, *opens, *intents))
 
     @cached_property
+    def intent_marks(self) -> dict[Mark, int]:
+        """The group of each intent's mark, in order."""
+        return {self.marks[label]: group for group, label in enumerate(self.intent_labels[:-1].tolist())}
+
+    @cached_property
+    def allowed_names(self) -> list[frozenset[str]]:
+        """The concepts that each group allows."""
+        return [frozenset(self.concepts[concept] for concept in group) for group in self.allowed]
+
+    @cached_property
     def intent_labels(self) -> np.ndarray:
         """The output label of each group. That of the last is epsilon."""
         first = FIRST_OPEN_LABEL + len(self.concepts)

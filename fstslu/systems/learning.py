@@ -34,7 +34,6 @@ class Recipe(NamedTuple):
     """Whether each tag is normalised given the right one before it, rather than the sentence as a whole."""
     swapping: float = 0.0
     """The chance that a value gives way to another of its concept."""
-    outside: float = 1.0
 
 
 class Lessons(NamedTuple):

@@ -16,6 +16,7 @@ from fstslu.storage import State, array
 from fstslu.systems import STRATEGIES
 from fstslu.systems.basis import Basis
 from fstslu.systems.learning import Recipe, descend
+from fstslu.systems.maxent.classifier import normalise
 
 ONE_PASS_A, ONE_PASS_B, TWO_PASS_A, TWO_PASS_B = map(
     STRATEGIES.index, ("one-pass-a", "one-pass-b", "two-pass-a", "two-pass-b")
@@ -111,27 +112,17 @@ def is_swept(scores: np.ndarray, group: int, gold: int, is_learning: bool, recip
 
 
 @subroutine
-def _normalise(scores: np.ndarray) -> None:
-    """Turn log scores into shares."""
-    best, total = -math.inf, 0.0
-    for score in scores:
-        best = max(best, score)
-    for group in range(len(scores)):
-        scores[group] = math.exp(scores[group] - best)
-        total += scores[group]
-    for group in range(len(scores)):
-        scores[group] /= total
-
-
-@subroutine
 def share_out(strategy: Strategy, scores: np.ndarray, posteriors: np.ndarray) -> None:
-    """Divide what the classifier gave the intents anew, by their log scores in one pass."""
-    _normalise(scores)
-    in_scope = 0.0
-    for group in range(strategy.weights.shape[2]):
-        in_scope += posteriors[group]
-    for group in range(strategy.weights.shape[2]):
-        posteriors[group] = in_scope * scores[group]
+    """Put the intents' log scores in one pass in place of the classifier's posteriors."""
+    normalise(scores)
+    intents, before, after = strategy.weights.shape[2], 0.0, 0.0
+    for group in range(intents):
+        before, after = max(before, posteriors[group]), max(after, scores[group])
+    # Out of scope keeps its odds against the best intent.
+    total = before + after * posteriors[intents]
+    posteriors[intents] *= after / total
+    for group in range(intents):
+        posteriors[group] = before * scores[group] / total
 
 
 @subroutine
@@ -139,7 +130,7 @@ def learn_intents(
     strategy: Strategy, features: np.ndarray, count: int, scores: np.ndarray, gold: int, recipe: Recipe
 ) -> None:
     """Turn the rivals' log scores into shares, and take a step on the features that `rivals` wrote."""
-    _normalise(scores)
+    normalise(scores)
     for group in range(strategy.weights.shape[2]):
         error = scores[group] - (group == gold)
         for at in range(count if abs(error) > recipe.negligible / 10 else 0):

@@ -10,6 +10,7 @@ from typing import Any
 from fstslu.corpus import Parse
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.compiled import Grammar
+from fstslu.lattice import Span
 from fstslu.storage import State
 from fstslu.systems.protocol import Setting
 from fstslu.text import match_key, words_of
@@ -59,6 +60,12 @@ class Values:
         value = self._look_up(name, text, _ANY_TIME if timeless else setting.now)
         # A caller may change a dictionary or a list, so each gets its own.
         return copy.deepcopy(value) if isinstance(value, dict | list) else value
+
+    def of_span(self, span: Span, text: str, setting: Setting) -> Any:
+        """The value that a path gives to a span, or else that of its words."""
+        if span.value is None:
+            return self.value(span.name, text, setting)
+        return text if span.value == "null" else json.loads(span.value)
 
     def _find(self, name: str, text: str, now: datetime) -> Any:
         words = words_of(text)

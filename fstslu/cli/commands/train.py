@@ -27,6 +27,12 @@ def train(
     strategy: Annotated[
         str | None, typer.Option(metavar="NAME", help="How intents and concepts are decoded together.")
     ] = None,
+    asr: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE", help="Recogniser output for training or development lines, joined by id."
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same data and seed give the same model.")] = 0,
     threshold: Threshold = None,
 ) -> None:
@@ -36,7 +42,9 @@ def train(
     corpora, grammars = corpora or [], grammars or []
     if not corpora and not grammars:
         raise typer.BadParameter("give a corpus, or a grammar with --grammar")
-    check_output(output, "model", "--output", sources=[*corpora, *grammars, *filter(None, [dev])])
+    check_output(
+        output, "model", "--output", sources=[*corpora, *grammars, *(asr or []), *filter(None, [dev])]
+    )
     started = time.perf_counter()
     corpus = [utterance for path in corpora for utterance in read_corpus(path, prefer="train")]
     dev_corpus = None if dev is None else read_corpus(dev, prefer="dev")
@@ -49,6 +57,7 @@ def train(
             language=language,
             strategy=strategy,
             combine=combine,
+            asr=asr or [],
             seed=seed,
             progress=progress,
         )

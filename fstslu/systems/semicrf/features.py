@@ -9,13 +9,13 @@ import numpy as np
 
 from fstslu.features.conjunctions import (
     FREE_TEMPLATE,
-    PER_CONTEXT,
+    PER_SIDES,
     Buckets,
-    context_features,
     field_at,
     intent_features,
     joined,
     kind_at,
+    side_features,
 )
 from fstslu.features.hints import FIRST_CONCEPT_CLASS
 from fstslu.features.lexicon import (
@@ -55,10 +55,9 @@ TIE_COUNT = COVERED + 1
 # and a feature that says the same to every concept or else -1.
 START, SLOT, TIE, _FEATURE = range(4)
 _CLUES_A_TOKEN = MEMBERS_A_TOKEN + 2 * MAX_HINTS
-_PER_PLACE = PER_TOKEN + PER_CONTEXT + _CLUES_A_TOKEN + 8
-_MEMBER, _COVER, _BIAS, _LENGTH, _SIDES, _EDGES, _PHRASE, _CAPITALS, _MORE = range(
-    FREE_TEMPLATE, FREE_TEMPLATE + 9
-)
+_PER_PLACE = PER_TOKEN + PER_SIDES + _CLUES_A_TOKEN
+_MEMBER, _COVER, _BIAS, _LENGTH, _SIDES, _EDGES = range(FREE_TEMPLATE, FREE_TEMPLATE + 6)
+_CAPITALS, _BEFORE_AND_LENGTH, _BEFORE_AND_LAST, _FIRST_AND_AFTER = range(_EDGES + 1, _EDGES + 5)
 
 
 class View(NamedTuple):
@@ -193,7 +192,7 @@ def look(view: View, weights: Weights, sentence: np.ndarray, tags: np.ndarray) -
     for at in range(len(sentence) - 1):
         features = view.features[at]
         count = token_features(view.index, sentence, at, features)
-        count += context_features(view.buckets, sentence, at, features[count:])
+        count += side_features(view.buckets, sentence, at, features[count:])
         count = _apply_clues(view, weights, -1, at, features, count, view.base[at])
         view.counts[at] = _thinned(view, features, count, at)
         add_weights(weights, features, view.counts[at], view.base[at])
@@ -225,12 +224,12 @@ def score_segment(view: View, weights: Weights, sentence: np.ndarray, first: int
     before, after = kind_at(sentence, first - 1), kind_at(sentence, last + 1)
     features[0] = joined(buckets, _LENGTH, min(length, 5) + (length > 7), 0)
     features[1] = joined(buckets, _SIDES, before, after)
-    features[2] = joined(buckets, _MORE, before, min(length, 4))
+    features[2] = joined(buckets, _BEFORE_AND_LENGTH, before, min(length, 4))
     features[3] = joined(
         buckets, _EDGES, kind_at(sentence, first), kind_at(sentence, last) * 2 + (length > 1)
     )
-    features[4] = joined(buckets, _MORE + 1, before, kind_at(sentence, last))
-    features[5] = joined(buckets, _MORE + 2, kind_at(sentence, first), after)
+    features[4] = joined(buckets, _BEFORE_AND_LAST, before, kind_at(sentence, last))
+    features[5] = joined(buckets, _FIRST_AND_AFTER, kind_at(sentence, first), after)
     capitals = 0
     for at in (first - 1, first + 0, last + 0, last + 1):
         capitals = 2 * capitals + field_at(sentence, at, CAPITAL)

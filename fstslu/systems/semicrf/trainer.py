@@ -28,9 +28,9 @@ from fstslu.systems.semicrf.trellis import FIRST, LABEL, Trellis, new_trellis, r
 from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, PARTS, Weights
 from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
-_PASSES = 6
+_PASSES = 8
 _TRUST_IN_LISTS = 3.0
-_SMALLEST_WEIGHT = 0.04
+_SMALLEST_WEIGHT = 0.025
 _LAST_RATE = 0.1
 _FLOOR = 1e-2
 _ENTRIES_A_TOKEN = 64
@@ -260,7 +260,7 @@ def learn(
             if tags[at]:
                 view.base[at, (tags[at] + 1) // 2, OPENING if tags[at] % 2 else LATER] -= recipe.margin
             else:
-                view.base[at, 0, ANY] += recipe.margin * recipe.outside
+                view.base[at, 0, ANY] += recipe.margin
         for is_learning in (False, True):
             for group in range(len(shares) if is_learning or count >= 0 else 0):
                 if not is_swept(shares, group, gold, is_learning, recipe):

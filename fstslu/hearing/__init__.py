@@ -1,0 +1,1 @@
+"""Recogniser output: weighing its strings for the domain, and summing what they mean."""

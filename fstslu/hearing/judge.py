@@ -1,0 +1,144 @@
+"""Second opinions on an intent and on each concept, from the n-grams that the recogniser expects.
+
+Both are logistic models that start from the systems' posteriors, so with little evidence they change little.
+"""
+
+import math
+import zlib
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fstslu.hearing.pooling import Claim, Pool
+from fstslu.jit import kernel
+from fstslu.storage import State, array
+from fstslu.systems.labels import Labels
+
+NGRAM_BUCKETS, CLAIM_BUCKETS = 1 << 14, 1 << 18
+SUMMARIES = 3
+_LEAST_SHARE = 1e-3
+
+
+class Expected(NamedTuple):
+    """Hashed n-grams, each with the root of the probability that it was heard. The first is a bias."""
+
+    buckets: np.ndarray
+    values: np.ndarray
+
+
+@kernel
+def expected_ngrams(
+    words: np.ndarray, ends: np.ndarray, terms: np.ndarray, word_count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `Expected` n-grams of `Strings`, up to trigrams. Bigrams and trigrams may reach an edge."""
+    room, total = 3 * (len(words) + len(ends)) + 1, 0.0
+    buckets, values, owners = np.zeros(room, np.int64), np.zeros(room), np.full(room, -1)
+    places, count = np.zeros(NGRAM_BUCKETS, np.uint16), 1
+    for number in range(len(ends)):
+        start, share = ends[number - 1] if number else 0, math.exp(terms[0, -1] - terms[number, -1])
+        total += share
+        for last in range(start, ends[number] + 1):
+            hashed = np.int64(0)
+            for at in range(last, max(last - 3, start - 2), -1):
+                word = min(words[at, 1], word_count) if start <= at < ends[number] else -1
+                hashed = (hashed + word + 2) * 6364136223846793005 ^ hashed >> 29
+                bucket = 1 + (hashed >> 32 & 0x7FFFFFFF) % (NGRAM_BUCKETS - 1)
+                if not places[bucket]:
+                    places[bucket], buckets[count] = count, bucket
+                    count += 1
+                if owners[places[bucket]] != number:
+                    owners[places[bucket]] = number
+                    values[places[bucket]] += share
+    for at in range(count):
+        values[at] = math.sqrt(values[at] / total) if at else 1.0
+    return buckets[:count], values[:count]
+
+
+def intent_logs(pool: Pool, labels: Labels) -> np.ndarray:
+    """The log of the systems' posterior of each intent."""
+    shares, marks = np.full(len(labels.intents), _LEAST_SHARE), labels.intent_marks
+    for intent, mass in pool.intents.items():
+        if intent in marks:
+            shares[marks[intent]] += mass
+    return np.log(shares)
+
+
+def claim_rows(claims: dict[Claim, float]) -> tuple[np.ndarray, np.ndarray]:
+    """For each claim, the hashes of its meaning and of its name; and its log odds, share and rivals' share."""
+    names: dict[str, float] = {}
+    for ((name, _), _), share in claims.items():
+        names[name] = names.get(name, 0.0) + share
+    hashes, summaries = [], []
+    for ((name, value), times), share in claims.items():
+        hashes.append(
+            (zlib.crc32(ascii((name, value, times)).encode()), zlib.crc32(ascii((name, times)).encode()))
+        )
+        bounded = min(max(share, _LEAST_SHARE), 1 - _LEAST_SHARE)
+        summaries.append((math.log(bounded / (1 - bounded)), 3 * share, 3 * (names[name] - share)))
+    return np.array(hashes, np.int64).reshape(-1, 2), np.array(summaries).reshape(-1, SUMMARIES)
+
+
+def claim_buckets(hashes: np.ndarray, expected: Expected) -> np.ndarray:
+    """By claim, hash and n-gram, the weight's bucket."""
+    return (hashes[:, :, None] + expected.buckets * 40_503) & (CLAIM_BUCKETS - 1)
+
+
+class Judge(NamedTuple):
+    """`trust` weighs `intent_logs`, and `summaries` those of `claim_rows`. The others weigh n-grams."""
+
+    trust: float
+    intents: np.ndarray
+    summaries: np.ndarray
+    claims: np.ndarray
+
+    @classmethod
+    def blank(cls, intent_count: int) -> "Judge":
+        """One that agrees with the systems."""
+        intents, claims = (
+            np.zeros((NGRAM_BUCKETS, intent_count), np.float32),
+            np.zeros(CLAIM_BUCKETS, np.float32),
+        )
+        return cls(1.0, intents, np.array([1, 0, 0], np.float32), claims)
+
+    def revised(self, pool: Pool, expected: Expected, labels: Labels, beam: float) -> Pool:
+        """The pool with this judge's posteriors. Each intent within `beam` takes the concepts that it allows."""
+        hashes, summaries = claim_rows(pool.overall)
+        odds = summaries @ self.summaries + (
+            self.claims.take(claim_buckets(hashes, expected)) @ expected.values
+        ).sum(1)
+        overall = {
+            claim: 0.5 + math.tanh(it / 2) / 2 for claim, it in zip(pool.overall, odds.tolist(), strict=True)
+        }
+        # A grammar's own intents are not the judge's to weigh.
+        intents = {intent: mass for intent, mass in pool.intents.items() if intent not in labels.intent_marks}
+        claims = {intent: pool.claims.get(intent, {}) if intent.kind else overall for intent in intents}
+        if labels.intents:
+            scores = self.trust * intent_logs(pool, labels) + expected.values @ self.intents.take(
+                expected.buckets, 0
+            )
+            shares = np.exp(scores - scores.max())
+            scale, least = max(1 - sum(intents.values()), 0.0) / shares.sum(), math.exp(-beam)
+            for intent, names, share in zip(
+                labels.intent_marks, labels.allowed_names, shares.tolist(), strict=False
+            ):
+                if share >= least and scale:
+                    intents[intent] = share * scale
+                    claims[intent] = {claim: it for claim, it in overall.items() if claim[0][0] in names}
+        return replace(pool, intents=intents, claims=claims, overall=overall)
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return self._asdict()
+
+    @classmethod
+    def from_state(cls, state: State, intent_count: int) -> "Judge":
+        """The judge that gave `state`."""
+        if not math.isfinite(state["trust"]):
+            raise ValueError("a weight is not a number")
+        shapes = {
+            "intents": (NGRAM_BUCKETS, intent_count),
+            "summaries": (SUMMARIES,),
+            "claims": (CLAIM_BUCKETS,),
+        }
+        return cls(state["trust"], *(array(state[name], np.float32, shape) for name, shape in shapes.items()))

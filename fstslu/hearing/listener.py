@@ -1,0 +1,127 @@
+"""From a recogniser's lattice to the strings that were likeliest said, given the domain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fstslu.features.vocabulary import FIRST_WORD, Vocabulary
+from fstslu.hearing.confusions import Confusions
+from fstslu.hearing.judge import Expected, Judge, expected_ngrams
+from fstslu.hearing.language import Language
+from fstslu.hearing.search import CORRECTIONS, TERMS, best_strings
+from fstslu.lattice import Word, WordLattice
+from fstslu.storage import State, array
+from fstslu.systems.ngram import Ngrams
+
+SCALES = np.array([0.6, 0.25, -0.6, 0.5, 0.0])
+"""The default scale of each term of `search`."""
+WIDTH = 12
+_BEAM = 6.0
+_SEARCHED_ARCS = 5_000
+_HEARD_SCALES = np.array([0.5, 0.0, 0.0, 0.0, 0.0])
+_NO_CONFUSIONS = Confusions.learn((), 0)
+
+
+class Strings(NamedTuple):
+    """What `best_strings` gives."""
+
+    words: np.ndarray
+    ends: np.ndarray
+    terms: np.ndarray
+
+    @property
+    def rows(self) -> list[list[list[int]]]:
+        """Each string's words, as a label and an id."""
+        words, ends = self.words.tolist(), self.ends.tolist()
+        return [words[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Every trained model has a language model. The rest is learned from recogniser output, if there is any."""
+
+    vocabulary: Vocabulary
+    ngrams: Ngrams
+    confusions: Confusions = _NO_CONFUSIONS
+    scales: np.ndarray = field(default_factory=SCALES.copy)
+    judge: Judge | None = None
+
+    @cached_property
+    def _language(self) -> tuple[object, ...]:
+        return tuple(Language.of(self.ngrams, self.vocabulary.word_count))
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary.words, FIRST_WORD)}
+
+    def ids(self, words: Sequence[Word]) -> np.ndarray:
+        """Each label's word. One that the vocabulary lacks gets a number past its end."""
+        known, unknown, size = self._ids.get, dict[str, int](), self.vocabulary.word_count
+        return np.array(
+            [0, *[known(it[0]) or unknown.setdefault(it[0], size + len(unknown)) for it in words]]
+        )
+
+    def listen(self, words: WordLattice) -> tuple[WordLattice, Expected | None]:
+        """The lattice of the likeliest strings, and what the judge needs, if there is one."""
+        said, own = self.search(words)
+        if not len(said.words):
+            return words, None
+        return self.lattice(words, said), own and Expected(*expected_ngrams(*own, self.vocabulary.word_count))
+
+    def search(self, words: WordLattice, width: int = WIDTH) -> tuple[Strings, Strings | None]:
+        """The likeliest strings, and, if there is a judge, those that the recogniser itself prefers."""
+        graph = words.graph
+        if len(graph.costs) > _SEARCHED_ARCS:
+            graph = graph.pruned(np.inf, _SEARCHED_ARCS)
+        lattice = graph.links, graph.costs, graph.finals, self.ids(words.words), width
+        said = Strings(*best_strings((self._language, tuple(self.confusions)), self.scales, *lattice))
+        if not self.judge:
+            return said, None
+        return said, Strings(*best_strings((self._language, tuple(_NO_CONFUSIONS)), _HEARD_SCALES, *lattice))
+
+    def lattice(self, words: WordLattice, strings: Strings, beam: float = _BEAM) -> WordLattice:
+        """The strings within `beam` of the best, side by side."""
+        paths, terms = [], strings.terms.tolist()
+        for rows, own in zip(strings.rows, terms, strict=True):
+            if own[TERMS] <= terms[0][TERMS] + beam:
+                path = (
+                    self._corrected(words, rows)
+                    if own[CORRECTIONS]
+                    else [words.words[it - 1] for it, _ in rows]
+                )
+                paths.append((path, own[TERMS]))
+        return WordLattice.from_strings(paths, words.id)
+
+    def _corrected(self, words: WordLattice, rows: list[list[int]]) -> list[Word]:
+        """Each word is a piece of its own, since the pieces heard hold the words that were replaced."""
+        path = []
+        for label, number in rows:
+            if label:
+                heard = words.words[label - 1]
+                path.append(Word(heard.word, heard.surface, 0, heard.end - heard.start, True, *heard[5:]))
+            else:
+                said = self.vocabulary.words[number - FIRST_WORD]
+                path.append(Word(said, said, 0, len(said), True))
+        return path
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return {
+            "ngrams": self.ngrams.state(),
+            "confusions": self.confusions.state(),
+            "scales": self.scales.tolist(),
+            "judge": self.judge and self.judge.state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State, vocabulary: Vocabulary, group_count: int) -> "Listener":
+        """The listener that gave `state`."""
+        count, scales = vocabulary.word_count, np.array(state["scales"], float)
+        array(scales.astype(np.float32), np.float32, (TERMS,))
+        ngrams, judge = Ngrams.from_state(state["ngrams"], count + 1), state["judge"]
+        Language.of(ngrams, count)
+        confusions = Confusions.from_state(state["confusions"], count)
+        return cls(vocabulary, ngrams, confusions, scales, judge and Judge.from_state(judge, group_count))
