@@ -66,7 +66,7 @@ def train(
             raise FstsluError("a grammar alone is not trained, so it cannot learn from recogniser output")
         return grammar_model(build_grammar(syntax, classes))
 
-    from fstslu.corpus.recognised import joined_by_id
+    from fstslu.corpus.joining import joined_by_id
     from fstslu.fitting import Plan, fit_model
 
     recognised = [pair for path in _paths(asr) for pair in joined_by_id(path, lines, dev_lines)]

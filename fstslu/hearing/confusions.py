@@ -21,7 +21,7 @@ Evidence = tuple[set[Phrase], set[tuple[Phrase, Phrase]]]
 
 
 class Confusions(NamedTuple):
-    """A rule has the ids of the words heard and then of those said, padded with -1. They rise by the first."""
+    """A rule has the ids of the words heard and then of those said, padded with -1. Rules are sorted."""
 
     rules: np.ndarray
     costs: np.ndarray

@@ -17,7 +17,7 @@ _LEAST_RECOGNISER_SCALE = 0.02
 
 
 class Case(NamedTuple):
-    """What the judge sees of one utterance, and the truth. `group` is -1 for a line without an intent label."""
+    """What the judge sees of one utterance, and the truth. `group` is -1 where no intent is known."""
 
     expected: Expected
     intent_logs: np.ndarray
@@ -42,7 +42,7 @@ def _fitted(
 def fit_scales(
     terms: Sequence[np.ndarray], errors: Sequence[Sequence[float]], scales: np.ndarray, prior: np.ndarray
 ) -> np.ndarray:
-    """Make likeliest, of each utterance's strings, those with the fewest errors. `scales` gave the `terms`."""
+    """Make each utterance's strings with the fewest errors the likeliest. `scales` gave the `terms`."""
     sizes, table = list(map(len, terms)), np.vstack(terms)
     starts, features = np.cumsum([0, *sizes[:-1]]), table[:, :TERMS]
     merged = table[:, TERMS] - features @ scales

@@ -65,7 +65,7 @@ def intent_logs(pool: Pool, labels: Labels) -> np.ndarray:
 
 
 def claim_rows(claims: dict[Claim, float]) -> tuple[np.ndarray, np.ndarray]:
-    """For each claim, the hashes of its meaning and of its name; and its log odds, share and rivals' share."""
+    """For each claim, hashes of its meaning and its name; and its log odds, share and rivals' share."""
     names: dict[str, float] = {}
     for ((name, _), _), share in claims.items():
         names[name] = names.get(name, 0.0) + share
@@ -102,7 +102,7 @@ class Judge(NamedTuple):
         return cls(1.0, intents, np.array([1, 0, 0], np.float32), claims)
 
     def revised(self, pool: Pool, expected: Expected, labels: Labels, beam: float) -> Pool:
-        """The pool with this judge's posteriors. Each intent within `beam` takes the concepts that it allows."""
+        """The pool as judged. Each intent within `beam` of the best takes the concepts that it allows."""
         hashes, summaries = claim_rows(pool.overall)
         odds = summaries @ self.summaries + (
             self.claims.take(claim_buckets(hashes, expected)) @ expected.values

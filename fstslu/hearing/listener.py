@@ -41,7 +41,7 @@ class Strings(NamedTuple):
 
 @dataclass(frozen=True)
 class Listener:
-    """Every trained model has a language model. The rest is learned from recogniser output, if there is any."""
+    """Every trained model has a language model. The rest is learned from any recogniser output."""
 
     vocabulary: Vocabulary
     ngrams: Ngrams
