@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fstslu.corpus.recognised import read_lattices
     from fstslu.grammar.builtin.search import find_values
     from fstslu.lattice import ConceptLattice, WordLattice, from_nbest, from_sausage
+    from fstslu.lattice.formats.output import write_lattices
     from fstslu.model import Model, load
     from fstslu.scoring import score
     from fstslu.training import train
@@ -22,6 +23,7 @@ _MODULES = {
     "corpus.recognised": ("read_lattices",),
     "grammar.builtin.search": ("find_values",),
     "lattice": ("ConceptLattice", "WordLattice", "from_nbest", "from_sausage"),
+    "lattice.formats.output": ("write_lattices",),
     "model": ("Model", "load"),
     "scoring": ("score",),
     "training": ("train",),
@@ -45,6 +47,7 @@ __all__ = [
     "score",
     "train",
     "write_corpus",
+    "write_lattices",
 ]
 
 

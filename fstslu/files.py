@@ -1,13 +1,15 @@
 """Reading text files and writing files safely, with errors that name the file."""
 
+import gzip
 import io
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from fstslu.errors import InputError
 
@@ -15,6 +17,10 @@ FilePath = str | os.PathLike[str]
 
 # Room for a line with large lists, yet a file without line breaks cannot fill the memory.
 MAX_LINE_CHARACTERS = 16_000_000
+# Real text unpacks to some ten times its size. Small files may do as they like.
+MAX_EXPANSION = 500
+_ALWAYS_UNPACKED = 1_000_000
+_BLOCK = 1 << 21
 
 
 def name_of(path: FilePath) -> str:
@@ -39,6 +45,72 @@ def read_bytes(path: FilePath) -> bytes:
         return Path(path).read_bytes()
     except OSError as error:
         raise _unreadable(path, error) from error
+
+
+def read_blocks(path: FilePath) -> Iterator[str]:
+    """Stream a text file in large blocks, for the caller to cut up and give to `check_utf8`."""
+    try:
+        with _open_text(path) as file:
+            while block := file.read(_BLOCK):
+                yield block
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def check_utf8(text: str, name: str, line: int) -> None:
+    """Refuse a text that was read from other bytes than UTF-8. It starts at this line of this file."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        line += text.count("\n", 0, error.start)
+        raise InputError(f"{name}:{line}", "not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_start(path: FilePath, size: int) -> bytes:
+    """At most the first `size` bytes of a file."""
+    try:
+        with open_binary(path) as file:
+            return file.read(size)
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+@contextmanager
+def open_binary(path: FilePath) -> Iterator[BinaryIO]:
+    """A file to read, unpacked if it is gzipped and its name says so. `-` is standard input."""
+    if path == "-":
+        yield sys.stdin.buffer
+        return
+    with open(path, "rb") as file:
+        is_packed = os.fspath(path).lower().endswith((".gz", ".tgz")) and file.peek(2)[:2] == b"\x1f\x8b"
+        yield io.BufferedReader(_Unpacking(file, path)) if is_packed else file
+
+
+def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
+    """Refuse a small file that would fill the memory or the disk."""
+    if unpacked > max(_ALWAYS_UNPACKED, MAX_EXPANSION * packed):
+        cause = (
+            f"the file unpacks to more than {MAX_EXPANSION} times its size; if it is sound, unpack it first"
+        )
+        raise InputError(name_of(path), cause)
+
+
+class _Unpacking(io.RawIOBase):
+    def __init__(self, file: BinaryIO, path: FilePath) -> None:
+        self._file, self._path, self._gzip = file, path, gzip.GzipFile(fileobj=file)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size = self._gzip.readinto(memoryview(buffer)[:_BLOCK])
+        except EOFError:
+            raise InputError(name_of(self._path), "the gzipped file is truncated") from None
+        except (zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(name_of(self._path), f"the gzipped file is damaged: {error}") from None
+        check_expansion(self._path, self._file.tell(), self._gzip.tell())
+        return size
 
 
 @contextmanager
@@ -78,10 +150,7 @@ def _lines_with_endings(path: FilePath) -> Iterator[tuple[str, str]]:
                 if len(line) > MAX_LINE_CHARACTERS and not line.endswith("\n"):
                     raise InputError(place, f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
                 if not line.isascii():
-                    try:
-                        line.encode()
-                    except UnicodeEncodeError:
-                        raise InputError(place, "not UTF-8 text; save the file as UTF-8") from None
+                    check_utf8(line, name, number)
                 yield place, line
     except OSError as error:
         raise _unreadable(path, error) from error
@@ -94,13 +163,10 @@ def _unreadable(path: FilePath, error: OSError) -> InputError:
 @contextmanager
 def _open_text(path: FilePath) -> Iterator[TextIO]:
     # Bad bytes are escaped, and refused line by line: the decoder reads ahead, so its error has no line.
-    if path != "-":
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-            yield file
-        return
-    stream = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="surrogateescape")
-    try:
-        yield stream
-    finally:
-        if not stream.closed:
-            stream.detach()  # Or collecting the wrapper would close standard input.
+    with open_binary(path) as file:
+        stream = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape")
+        try:
+            yield stream
+        finally:
+            if not stream.closed:
+                stream.detach()  # Or collecting the wrapper would close standard input.

@@ -55,7 +55,8 @@ def parses(
         (said, offsets), concepts = reading.placed(words), []
         for span, (start, end), same in zip(reading.spans, offsets, identities, strict=True):
             text, confidence = said[start:end], min(1.0, expected.get(same, 0.0) / identities.count(same))
-            concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence))
+            times = words.times(span.labels)
+            concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence, *times))
         kind, name = reading.intent
         confidence = 1.0 if kind == Kind.NOTHING else min(1.0, intents.get(reading.intent, 0.0))
         intent = name if kind == Kind.INTENT else None

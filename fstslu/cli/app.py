@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from fstslu.cli.commands import combine, compare, evaluate, export, grammar, parse, review, score, train
+from fstslu.cli.commands import (
+    combine,
+    compare,
+    evaluate,
+    export,
+    grammar,
+    inspect,
+    lattice,
+    parse,
+    review,
+    score,
+    train,
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("train")(train.train)
@@ -14,8 +26,10 @@ app.command("score")(score.score)
 app.command("combine")(combine.combine)
 app.command("compare")(compare.compare)
 app.command("review")(review.review)
+app.command("inspect")(inspect.inspect)
 app.command("export")(export.export)
 app.add_typer(grammar.app, name="grammar")
+app.add_typer(lattice.app, name="lattice")
 
 
 def _print_version(wanted: bool) -> None:

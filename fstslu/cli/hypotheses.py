@@ -11,9 +11,9 @@ from fstslu.combine.parses import rover_parses
 from fstslu.combine.rover import Voting
 from fstslu.combine.rover_ctm import as_parses, rover_transcripts
 from fstslu.corpus import Parse, Utterance, read_corpus, write_corpus
-from fstslu.corpus.ctm import ctm_lines, read_ctm, write_ctm
 from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.files import name_of
+from fstslu.lattice.formats.ctm import ctm_lines, read_ctm, write_ctm
 from fstslu.scoring import pair_by_id
 
 

@@ -1,4 +1,4 @@
-"""What there is to parse: arguments, text files and JSON Lines, all as one stream of requests."""
+"""What there is to parse: arguments, text files and recogniser output, all as one stream of requests."""
 
 import os
 import stat
@@ -10,11 +10,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from fstslu.archives import is_archive
 from fstslu.corpus import read_extras
 from fstslu.corpus.json_lines import decode_json_lines
 from fstslu.errors import InputError
 from fstslu.files import read_lines
 from fstslu.lattice import WordLattice, read_input
+from fstslu.lattice.formats.catalogue import format_by_name
+from fstslu.lattice.formats.options import Options
 
 PlacedLines = Iterator[tuple[str, str]]
 
@@ -44,16 +47,29 @@ def read_arguments(texts: Iterable[str]) -> Iterator[Request]:
 
 def read_requests(path: str) -> Iterator[Request]:
     """Stream a file's requests. A name with no extension, `-` included, is judged by its first words."""
-    reader = _READERS.get(Path(path).suffix.lower())
-    if reader is None:
-        raise InputError(path, "unknown kind of input; use .txt for one text a line, or .jsonl")
-    return reader(read_lines(path))
+    kind = format_by_name(path)
+    reader = _READERS.get(Path(path.lower().removesuffix(".gz")).suffix)
+    is_lattices = kind not in (None, "jsonl") or is_archive(path) or (path != "-" and os.path.isdir(path))
+    if reader is not None and not is_lattices:
+        return reader(read_lines(path))
+    if not is_lattices:
+        cause = "use .txt for one text a line, .jsonl, or a lattice format's extension such as .slf"
+        raise InputError(path, f"unknown kind of input; {cause}")
+    return read_recognised(path)
+
+
+def read_recognised(path: str, options: Options | None = None) -> Iterator[Request]:
+    """A request for each lattice of a file, a folder or an archive."""
+    from fstslu.corpus.recognised import stream_lattices
+
+    return (Request(place, lattice, lattice.id) for place, lattice in stream_lattices(path, options))
 
 
 def may_wait_for_answers(path: str) -> bool:
     """Whether the input is a pipe or a terminal, whose writer may want each answer before it goes on."""
     try:
-        return not stat.S_ISREG(os.stat(sys.stdin.fileno() if path == "-" else path).st_mode)
+        mode = os.stat(sys.stdin.fileno() if path == "-" else path).st_mode
+        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
     except (OSError, ValueError):
         return False  # Reading will say what is wrong.
 

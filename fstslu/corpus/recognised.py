@@ -30,7 +30,8 @@ def read_lattices(
     """The word lattices of a file, a folder or an archive in any ASR format, each with its id.
 
     `format` overrides the file's name, and `words` is a symbol table such as Kaldi's `words.txt`.
-    `acoustic_scale` weighs acoustic scores against the language model's. `frame_shift` is Kaldi's, in seconds.
+    `acoustic_scale` weighs acoustic scores against the language model's.
+    `frame_shift` is Kaldi's, in seconds.
     """
     options = Options(format, words, acoustic_scale, frame_shift)
     return [lattice for _, lattice in stream_lattices(path, options)]

@@ -87,6 +87,12 @@ class ConceptLattice:
         """Other arcs, whose labels mean the same."""
         return ConceptLattice(self.words, graph, self.marks, self.phrases, self.lost_mass)
 
+    def scaled(self, scale: float) -> "ConceptLattice":
+        """The same paths with every cost multiplied."""
+        if scale == 1:
+            return self
+        return self.with_graph(Graph(self.graph.links, self.graph.costs * scale, self.graph.finals * scale))
+
     def word_labels(self, label: int) -> tuple[int, ...]:
         """The labels in the word lattice that an input label stands for."""
         beyond = label - len(self.words.words) - 1
@@ -96,6 +102,10 @@ class ConceptLattice:
         """Every path, cheapest first."""
         for cost, arcs in self.graph.paths():
             yield self._read(self.graph.links.take(arcs, 0).tolist(), cost)
+
+    def reading(self, arcs: list[int]) -> Reading:
+        """The path along these arcs, whose cost leaves out that of its final state."""
+        return self._read(self.graph.links.take(arcs, 0).tolist(), float(self.graph.costs.take(arcs).sum()))
 
     def _read(self, labels: list[list[int]], cost: float) -> Reading:
         heard: list[int] = []

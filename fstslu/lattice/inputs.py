@@ -7,9 +7,13 @@ from typing import Any
 from fstslu.errors import FstsluError, InputError
 from fstslu.lattice.words import WordLattice, check_text
 
+_NUMBER = (float, int)
+# A dict is told at once, and any other mapping slowly.
+_MAPPING = (dict, Mapping)
+
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e30
+    return isinstance(value, _NUMBER) and not isinstance(value, bool) and abs(value) < 1e30
 
 
 def from_nbest(hypotheses: Sequence[Mapping[str, Any]]) -> WordLattice:
@@ -20,7 +24,7 @@ def from_nbest(hypotheses: Sequence[Mapping[str, Any]]) -> WordLattice:
     if not isinstance(hypotheses, list | tuple):
         raise FstsluError('"nbest" must be a list of {"text": ..., "score": ...} entries')
     for rank, entry in enumerate(hypotheses, 1):
-        if not isinstance(entry, Mapping) or not isinstance(entry.get("text"), str):
+        if not isinstance(entry, _MAPPING) or not isinstance(entry.get("text"), str):
             raise FstsluError(f'entry {rank} of "nbest" needs a "text"')
     if any("score" in entry for entry in hypotheses):
         scores = [entry.get("score") for entry in hypotheses]

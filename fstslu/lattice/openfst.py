@@ -11,9 +11,9 @@ from fstslu.storage import State, array
 if TYPE_CHECKING:
     import pynini
 
-_MAGIC = 2125659606
+MAGIC = 2125659606
 _EXPANDED_AND_MUTABLE = 3
-_VECTOR_HEADER = struct.pack("<ii6si8sii", _MAGIC, 6, b"vector", 8, b"standard", 2, 0)
+_VECTOR_HEADER = struct.pack("<ii6si8sii", MAGIC, 6, b"vector", 8, b"standard", 2, 0)
 _CONST_COUNTS_AT = struct.calcsize("<ii5si8siiQ")
 
 

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from fstslu.errors import FstsluError
 from fstslu.lattice import openfst
+from fstslu.lattice.chains import chained, check_size
 from fstslu.lattice.graph import INPUT, SOURCE, TARGET, Arc, Graph
 from fstslu.text import tokenise
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     import pynini
 
 MAX_CHARACTERS = 10_000
-MAX_ARCS = 2_000_000
+_LONGEST_CACHED = 1_000
 STRINGS = 32
 """How many distinct word strings a system that must see whole sentences is given."""
 
@@ -54,6 +56,21 @@ def words_in(piece: str) -> list[Word]:
     """The tokens of one piece of text."""
     check_text(piece)
     return [Word(word, piece, start, end, not at) for at, (word, start, end) in enumerate(tokenise(piece))]
+
+
+_cached_words_in = lru_cache(maxsize=1 << 14)(words_in)
+
+
+def _heard_in(text: str) -> list[Word]:
+    """The tokens of a hypothesis. Where `spell` would put it together again, each word is a cached piece."""
+    if len(text) > _LONGEST_CACHED:
+        return words_in(text)
+    words: list[Word] = []
+    for found in map(_cached_words_in, text.split(" ")):
+        if not found:
+            return words_in(text) if text else []
+        words += found
+    return words
 
 
 @lru_cache(maxsize=64)
@@ -98,26 +115,17 @@ class WordLattice:
 
         A text of several tokens becomes a chain of arcs, and one of none an epsilon.
         """
+        listed = sorted(pieces, key=itemgetter(0))
+        sources, targets, texts, costs = zip(*listed, strict=True) if listed else ((), (), (), ())
         words: list[Word] = []
-        arcs: list[Arc] = []
-        nodes = list(range(end + 1))
-        for source, target, piece, cost in pieces:
-            first = len(words) + 1
-            words += words_in(piece)
-            at = source
-            for label in range(first, len(words)):
-                arcs.append((at, len(nodes), label, label, cost))
-                at, cost = len(nodes), 0.0
-                nodes.append(source)
-            label = len(words) if len(words) >= first else 0
-            arcs.append((at, target, label, label, cost))
-            if len(arcs) > MAX_ARCS:
-                raise FstsluError(f"the lattice has more than {MAX_ARCS:,} arcs")
-        # The states inside a chain are numbered right after the node that it leaves.
-        number = np.argsort(np.argsort(nodes, kind="stable")).tolist()
-        return cls(
-            Graph.from_arcs([(number[a[0]], number[a[1]], *a[2:]) for a in arcs], {number[end]: 0.0}), words
-        )
+        lengths = []
+        for text in texts:
+            words += (found := _heard_in(text))
+            lengths.append(len(found))
+            check_size(len(words))
+        table = np.array([sources, targets, lengths], int)
+        finals = np.array([math.inf] * end + [0.0])
+        return cls(chained(table[0], table[1], table[2], np.array(costs, float), finals), words)
 
     @classmethod
     def from_strings(

@@ -8,7 +8,7 @@ import pytest
 from fstslu import FstsluError
 from fstslu.combine.rover import METHODS, Voting, align_sequences
 from fstslu.combine.rover_ctm import rover_transcripts
-from fstslu.corpus.ctm import TimedWord, read_ctm, write_ctm
+from fstslu.lattice.formats.ctm import TimedWord, read_ctm, write_ctm
 
 needs_sctk = pytest.mark.skipif(
     not shutil.which("sctk") and "CI" not in os.environ, reason="needs NIST's sctk"

@@ -1,7 +1,7 @@
 import pytest
 
 from fstslu import FstsluError
-from fstslu.corpus.ctm import TimedWord, read_ctm, write_ctm
+from fstslu.lattice.formats.ctm import TimedWord, read_ctm, write_ctm
 
 
 def test_words_are_grouped_by_channel_and_sorted_by_time(write):

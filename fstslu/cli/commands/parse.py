@@ -22,7 +22,9 @@ def parse(
     model_path: ModelPath = None,
     input_path: Annotated[
         str | None,
-        typer.Option("--input", "-i", metavar="FILE", help="A .txt or .jsonl file, or - for standard input."),
+        typer.Option(
+            "--input", "-i", metavar="FILE", help="Texts, JSON Lines or lattices; - for standard input."
+        ),
     ] = None,
     as_json: AsJson = False,
     nbest: Annotated[int, typer.Option(metavar="N", min=1, help="Give up to N readings of each input.")] = 1,

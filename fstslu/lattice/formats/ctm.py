@@ -1,17 +1,26 @@
 """NIST's CTM: one timed word a line, as `recording channel start duration word [confidence]`."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fstslu.errors import InputError
 from fstslu.files import FilePath, name_of, read_lines, write_atomically
+from fstslu.lattice.formats.draft import Draft, Link
+from fstslu.lattice.formats.names import key_of
+from fstslu.lattice.formats.options import Options
+from fstslu.lattice.links import Links
+from fstslu.lattice.sausage import best_words
+from fstslu.lattice.words import WordLattice
 
 _FIELDS = "recording channel start duration word [confidence]"
 # Rich Transcription files add a type and a speaker after the confidence.
 _FEWEST_FIELDS, _MOST_FIELDS = 5, 8
 _ALTERNATION = frozenset({"<ALT_BEGIN>", "<ALT>", "<ALT_END>"})
 _NO_WORD = "@"
+# A CTM file names no rival for a doubtful word, so the word stays a little likelier than nothing.
+_LEAST_CONFIDENCE = 0.51
 
 
 class TimedWord(NamedTuple):
@@ -66,6 +75,40 @@ def write_ctm(transcripts: Transcripts, path: FilePath) -> None:
     """Write a CTM file, atomically."""
     with write_atomically(path) as file:
         file.writelines(f"{line}\n".encode() for line in ctm_lines(transcripts))
+
+
+def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
+    """A lattice for each channel, in which a word may be left out as far as it lacks confidence."""
+    transcripts = read_ctm(path)
+    channels = Counter(recording for recording, _ in transcripts)
+    for (recording, channel), words in transcripts.items():
+        links, node, time = [], 0, math.inf
+        for word in words:
+            if word.start > time + 1e-6:
+                # A pause has a link of its own, so that each node has one time.
+                links.append(Link(word.place, node, node + 1, "", 0.0))
+                node += 1
+            # NIST's rover writes -1 for no confidence.
+            sure = word.confidence is None or not 0 <= word.confidence < 1
+            share = 1.0 if sure else max(word.confidence or 0.0, _LEAST_CONFIDENCE)
+            links.append(Link(word.place, node, node + 1, word.word, -math.log(share), word.start, word.end))
+            if share < 1:
+                links.append(Link(word.place, node, node + 1, "", -math.log1p(-share)))
+            node, time = node + 1, word.end
+        place = words[0].place if words else name_of(path)
+        identifier = recording if channels[recording] == 1 else f"{recording}-{channel}"
+        yield place, Draft.of(place, links, 0, {node: 0.0}).lattice(identifier)
+
+
+def write(lattices: Iterable[WordLattice]) -> Iterator[str]:
+    """The best path of each lattice. Words without times get a second each."""
+    for lattice in lattices:
+        words = []
+        for at, (word, times, confidence) in enumerate(best_words(Links.of(lattice))):
+            start, end = times or (at, at + 1)
+            words.append(TimedWord(word, start, max(0.0, end - start), confidence))
+        transcript = {(key_of(lattice.id), "1"): words or [TimedWord(_NO_WORD, 0.0, 0.0)]}
+        yield from (f"{line}\n" for line in ctm_lines(transcript))
 
 
 def _read_word(fields: list[str], place: str) -> TimedWord:

@@ -1,0 +1,1 @@
+"""The files that recognisers write, one module a format. `catalogue` lists them."""

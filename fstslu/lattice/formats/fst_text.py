@@ -1,0 +1,78 @@
+"""OpenFst's text format, as `fstprint` writes it: a line for each arc and each final state."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fstslu.errors import InputError
+from fstslu.files import FilePath
+from fstslu.lattice import openfst
+from fstslu.lattice.formats.draft import Draft, Link
+from fstslu.lattice.formats.names import stem_of
+from fstslu.lattice.formats.options import Options
+from fstslu.lattice.formats.records import index, is_number, number, read_records
+from fstslu.lattice.formats.symbols import Symbols
+from fstslu.lattice.links import NO_WORD
+from fstslu.lattice.words import WordLattice
+
+if TYPE_CHECKING:
+    import pynini
+
+
+def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
+    """The one lattice of a file. A transducer's words are its outputs."""
+    for record in read_records(path):
+        if not (rows := list(record.rows())):
+            continue
+        word_at = 2 if _is_acceptor([fields for _, fields in rows]) else 3
+        links, finals = [], {}
+        for place, fields in rows:
+            source = index(fields[0], "state", place)
+            if len(fields) <= 2:
+                finals[source] = number(fields[1], "weight", place) if fields[1:] else 0.0
+            elif word_at < len(fields) <= word_at + 2:
+                cost = number(fields[-1], "weight", place) if len(fields) > word_at + 1 else 0.0
+                links.append(Link(place, source, index(fields[1], "state", place), fields[word_at], cost))
+            else:
+                cause = f"the line has {len(fields)} fields; expected: from to input output [weight]"
+                raise InputError(place, f"{cause}; it may be truncated" if len(fields) < 4 else cause)
+        if all(link.word.isdecimal() for link in links):
+            word = Symbols(path, options).word
+            links = [it._replace(word=word(index(it.word, "word", it.place), it.place)) for it in links]
+        draft = Draft.of(record.place(), links, int(rows[0][1][0]), finals)
+        yield record.place(), draft.lattice(stem_of(path))
+
+
+def _is_acceptor(rows: list[list[str]]) -> bool:
+    """Four fields are an acceptor's arc with a weight, or a transducer's without one."""
+    lengths = {len(fields) for fields in rows}
+    if lengths & {3, 5}:
+        return 5 not in lengths
+    arcs = [fields for fields in rows if len(fields) == 4]
+    are_labels = all(it[2] == it[3] or (it[2] + it[3]).isdecimal() for it in arcs)
+    return not are_labels and all(is_number(fields[3]) for fields in arcs)
+
+
+def symbols_of(table: "pynini.SymbolTable") -> list[str]:
+    """A table's symbols after epsilon, each as one field."""
+    return [re.sub(r"\s", lambda it: f"\\u{ord(it[0]):04x}", symbol) for label, symbol in table if label]
+
+
+def write(fst: "pynini.Fst", table: dict[str, int]) -> Iterator[str]:
+    """An FST with symbol tables, as a transducer with its symbols spelt out. They are added to `table`."""
+    links, costs, finals, start = openfst.from_fst(fst)
+    inputs, outputs = ([NO_WORD, *symbols_of(it)] for it in (fst.input_symbols(), fst.output_symbols()))
+    lines = [(it[0], it[1], inputs[it[2]], outputs[it[3]]) for it in links.tolist()]
+    if lines and all(line[3].isdecimal() for line in lines):
+        # Or the words would be taken for numbers into a table.
+        yield f"{len(finals)}\t{start}\t{NO_WORD}\t{NO_WORD}\t0\n"
+    for (source, target, said, meant), cost in zip(lines, costs.tolist(), strict=True):
+        for symbol in (said, meant):
+            if symbol != NO_WORD:
+                table.setdefault(symbol, len(table) + 1)
+        yield f"{source}\t{target}\t{said}\t{meant}\t{cost:.9g}\n"
+    for state in np.flatnonzero(finals < math.inf).tolist():
+        yield f"{state}\t{finals[state]:.9g}\n"

@@ -1,0 +1,233 @@
+"""HTK's Standard Lattice Format (SLF), with the dialects of PocketSphinx and Sphinx-4."""
+
+import math
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from fstslu.errors import FstsluWarning, InputError
+from fstslu.files import FilePath
+from fstslu.lattice.formats.draft import Draft
+from fstslu.lattice.formats.names import stem_of
+from fstslu.lattice.formats.options import Options
+from fstslu.lattice.formats.records import Record, amounts, index, indices, number, numbers, read_records
+from fstslu.lattice.formats.slf_fields import Fields, Table, escaped, read_fields, unescaped
+from fstslu.lattice.graph import SOURCE, TARGET
+from fstslu.lattice.links import Links
+from fstslu.lattice.words import WordLattice
+
+_BOUNDARY = re.compile(r"\n(?:\.[ \t]*\n|(?=\ufeff?VERSION=))")
+_HAS_SIZES = re.compile(r"(?<!\S)(N|NODES|I|J)=")
+_AUDIO_FILE = re.compile(r"(?:.*/)?([^/]+)\.(?:plp|mfc|mfcc|fbk|fea|wav)")
+_NULL = "!NULL"
+_SPHINX_BASE = 1.0001
+_POCKETSPHINX_SCALE = 1 / 20
+# PocketSphinx rounds small posteriors to 0; their links stay, as very unlikely ones.
+_LEAST_POSTERIOR = 1e-20
+
+
+def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
+    """The lattices of a file. A `VERSION=` line, or one with only a dot, starts the next."""
+    opening: Record | None = None
+    has_lattices = False
+    for record in read_records(path, _BOUNDARY):
+        if opening is not None:
+            record = opening._replace(text=opening.text + record.text)
+        # Comments and header fields may come before VERSION=.
+        if opening is None and not _HAS_SIZES.search(record.text):
+            opening = record
+            continue
+        opening, has_lattices = None, True
+        yield record.place(), _lattice(record, stem_of(path), options)
+    if opening is not None and (not has_lattices or read_fields(opening).header):
+        _lattice(opening, None, options)
+
+
+def _lattice(record: Record, identifier: str | None, options: Options) -> WordLattice:
+    header, nodes, links = fields = read_fields(record)
+    _check_sizes(record, fields)
+    if "UTTERANCE" in header:
+        name = unescaped(header["UTTERANCE"][0])
+        identifier = audio[1] if (audio := _AUDIO_FILE.fullmatch(name)) else name
+    names = indices(nodes.column("I"), "node's number", nodes.place_of)
+    order = names.argsort(kind="stable")
+    for row in order[1:][np.diff(names[order]) == 0][:1].tolist():
+        raise InputError(nodes.place_of(row), f"node {names[row]} is defined twice")
+    sources, targets = (_rows_of(links, key, names, order) for key in "SE")
+    starts, ends = _ends(fields, "start", names, targets), _ends(fields, "end", names, sources)
+    if len(starts) > 1:
+        cause = (
+            f"no link enters nodes {names[starts[0]]} and {names[starts[1]]}; say which starts with start="
+        )
+        raise InputError(nodes.place_of(starts[1]), cause)
+    if len(ends) > 1:
+        # Where a link is missing, its dead end must not pass for the end.
+        ends = _latest(nodes, ends)
+
+    on_nodes = "W" not in links.columns
+    is_pocketsphinx = "PocketSphinx" in record.text[:100] or (
+        on_nodes and {"p", "l"} & set(links.columns) == {"p"} and "!SENT_END" in nodes.column("W")
+    )
+    # The Sphinxes give the time at which a node's word starts, and HTK that at which it ends.
+    is_early = on_nodes and (is_pocketsphinx or _setting(fields, "base", math.e) == _SPHINX_BASE)
+    node_words = np.array(_words(nodes), object)
+    words = node_words[sources if is_early else targets]
+    if not on_nodes:
+        own = np.array(_words(links), object)
+        words = np.where(own == "", words, own)
+    costs = _costs(fields, sources, words, options, is_pocketsphinx)
+    times = np.full(len(names), math.nan)
+    if "" not in nodes.column("t"):
+        times = amounts(nodes.column("t"), "time", nodes.place_of)
+
+    # No link has taken the word of the last node, or of the first, so it gets a link of its own.
+    spare, outer, count = int(names.max()) + 1, ends if is_early else starts, len(costs)
+    inner, extra = names[outer], np.full(len(outer), spare)
+    draft = Draft(
+        record.place(),
+        lambda at: links.place_of(at) if at < count else record.place(),
+        np.append(names[sources], inner if is_early else extra),
+        np.append(names[targets], extra if is_early else inner),
+        [*words.tolist(), *node_words[outer]],
+        np.append(costs, np.zeros(len(outer))),
+        int(names[starts[0]]) if is_early else spare,
+        {spare: 0.0} if is_early else dict.fromkeys(names[ends].tolist(), 0.0),
+        times[np.column_stack([np.append(sources, outer), np.append(targets, outer)])],
+    )
+    return draft.lattice(identifier)
+
+
+def _check_sizes(record: Record, fields: Fields) -> None:
+    if "SUBLAT" in fields.header or "L" in fields.nodes.columns:
+        raise InputError(record.place(), "sub-lattices cannot be read; expand them with HTK's HLRescore")
+    last_line = record.place(record.text.rstrip().count("\n"))
+    for key, kind, table in ("N", "nodes", fields.nodes), ("L", "links", fields.links):
+        if key not in fields.header:
+            cause = f"the header has no {key}= to count the {kind}; the file is truncated, or is not HTK SLF"
+            raise InputError(record.place(), cause)
+        written, place = fields.header[key]
+        promised, found = index(written, f"number of {kind}", place), len(table.offsets)
+        if found != promised:
+            cause = f"the header promises {promised:,} {kind}, but there are {found:,}"
+            if found < promised and (kind == "links" or not fields.links.offsets):
+                raise InputError(last_line, f"the lattice is truncated: {cause}")
+            raise InputError(place, f"a node is missing: {cause}" if found < promised else cause)
+    if not fields.nodes.offsets:
+        raise InputError(record.place(), "the lattice has no nodes, so no path leads to the end")
+
+
+def _rows_of(links: Table, key: str, names: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """For each link, the row of the node that its `key` names."""
+    if "" in (column := links.column(key)):
+        raise InputError(links.place_of(column.index("")), f"the link has no {key}=; it may be truncated")
+    wanted = indices(column, "node", links.place_of)
+    rows = order.take(names[order].searchsorted(wanted), mode="clip")
+    for row in np.flatnonzero(names[rows] != wanted)[:1].tolist():
+        raise InputError(links.place_of(row), f"node {wanted[row]} is missing: no I= line defines it")
+    return rows
+
+
+def _ends(fields: Fields, key: str, names: np.ndarray, passed: np.ndarray) -> list[int]:
+    """The row of the header's `start` or `end` node, or else the rows that are not among `passed`."""
+    if key in fields.header:
+        written, place = fields.header[key]
+        if not (rows := np.flatnonzero(names == index(written, f"{key} node", place)).tolist()):
+            raise InputError(place, f"the {key} node {written} is missing: no I= line defines it")
+        return rows
+    free = np.flatnonzero(np.bincount(passed, minlength=len(names)) == 0).tolist()
+    # With none, there is a cycle, which the search from the usual node will find.
+    return free or [int(names.argmin() if key == "start" else names.argmax())]
+
+
+def _latest(nodes: Table, rows: list[int]) -> list[int]:
+    times = amounts(nodes.column("t", "0"), "time", nodes.place_of)[rows]
+    return np.array(rows)[times == times.max()].tolist()
+
+
+def _words(table: Table) -> list[str]:
+    column = table.column("W")
+    plain = {word: unescaped(word) for word in set(column)}
+    return list(map(plain.__getitem__, column))
+
+
+def _setting(fields: Fields, key: str, default: float) -> float:
+    if key not in fields.header:
+        return default
+    written, place = fields.header[key]
+    if math.isinf(value := number(written, key, place)):
+        raise InputError(place, f"the {key} must be finite")
+    return value
+
+
+def _costs(
+    fields: Fields, sources: np.ndarray, words: np.ndarray, options: Options, is_pocketsphinx: bool
+) -> np.ndarray:
+    """Each link's cost, on the language model's scale, where path costs are those of posteriors."""
+    links, base = fields.links, _setting(fields, "base", math.e)
+    if base < 0 or base == 1:
+        raise InputError(fields.header["base"][1], f"no logarithm has the base {base:g}")
+
+    def logarithms(key: str, what: str) -> np.ndarray:
+        if base:
+            return numbers(links.column(key, "0"), what, links.place_of) * math.log(base)
+        return np.log(amounts(links.column(key, "1"), what, links.place_of))
+
+    kinds = {"a": "acoustic score", "l": "language score", "r": "pronunciation score"}
+    with np.errstate(all="ignore"):
+        scores = {key: logarithms(key, what) for key, what in kinds.items() if key in links.columns}
+        if "p" in links.columns and "l" not in links.columns and options.acoustic_scale is None:
+            posteriors = amounts(links.column("p", "0"), "posterior", links.place_of)
+            if not (is_pocketsphinx and (posteriors == 1).all() and len(set(sources)) < len(sources)):
+                posteriors = np.maximum(posteriors, _LEAST_POSTERIOR)
+                return -np.log(posteriors / np.bincount(sources, posteriors)[sources])
+            cause = (
+                "every posterior is 1, so only acoustic scores count; call get_prob() before get_lattice()"
+            )
+            warnings.warn(f"{links.record.place()}: {cause}", FstsluWarning, stacklevel=2)
+        language = _setting(fields, "lmscale", 1.0)
+        unit = language if language > 0 else 1.0
+        acoustic = _POCKETSPHINX_SCALE if is_pocketsphinx else _setting(fields, "acscale", 1.0) / unit
+        scales = {"a": options.scale(acoustic), "l": language / unit}
+        scales["r"] = _setting(fields, "prscale", 1.0) / unit
+        costs = np.zeros(len(sources))
+        for key, score in scores.items():
+            costs -= scales[key] * score if scales[key] else 0.0
+        if penalty := _setting(fields, "wdpenalty", 0.0) * math.log(base or math.e) / unit:
+            costs -= penalty * ((words != "") & (words != _NULL))
+    return costs
+
+
+def write(lattices: Iterable[WordLattice]) -> Iterator[str]:
+    """Words are on links, and each link's whole cost is its language score."""
+    for lattice in lattices:
+        links = Links.of(lattice)
+        graph, times = links.graph, _node_times(links)
+        words = [escaped(word) or _NULL for word in links.words]
+        arcs = [(*link[:3], cost) for link, cost in zip(graph.links.tolist(), graph.costs, strict=True)]
+        end, finals = len(graph.finals) - 1, np.flatnonzero(graph.finals < math.inf).tolist()
+        if finals != [end] or graph.finals[end]:
+            end += 1
+            arcs += [(state, end, 0, graph.finals[state]) for state in finals]
+        yield f"VERSION=1.0\nUTTERANCE={escaped(str(lattice.id)) or '_'}\nlmscale=1.0\nstart=0\nend={end}\n"
+        yield f"N={end + 1} L={len(arcs)}\n"
+        for node in range(end + 1):
+            yield f"I={node} t={times[node]}\n" if times else f"I={node}\n"
+        for at, (source, target, label, cost) in enumerate(arcs):
+            yield f"J={at} S={source} E={target} W={words[label]} l={0.0 - cost:.9g}\n"
+
+
+def _node_times(links: Links) -> list[float]:
+    """The time of each state and of one after the last, or nothing where words have none."""
+    is_timed = ~np.isnan(links.times).any(1)
+    if not is_timed.any():
+        return []
+    known = np.full(len(links.graph.finals), math.nan)
+    for side in TARGET, SOURCE:
+        known[links.graph.links[is_timed, side]] = links.times[is_timed, side]
+    times, is_open = np.nan_to_num(known).tolist(), np.isnan(known).tolist()
+    for source, target, _, _ in links.graph.links.tolist():
+        if is_open[target]:
+            times[target] = max(times[target], times[source])
+    return [*times, max(times)]

@@ -1,0 +1,111 @@
+"""A word lattice as recognisers write it, with one whole word on each link: `didn't`, not `didn` and `t`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, repeat
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fstslu.lattice import openfst
+from fstslu.lattice.chains import chained, check_size
+from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Graph
+from fstslu.lattice.words import Word, WordLattice, words_in
+
+if TYPE_CHECKING:
+    import pynini
+
+NO_WORD = "<eps>"
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """An acceptor whose label `n` names `words[n]`, where `words[0]` is empty.
+
+    `times` has each arc's start and end in seconds, or NaN.
+    """
+
+    graph: Graph
+    words: Sequence[str]
+    times: np.ndarray
+
+    @classmethod
+    def of(cls, lattice: WordLattice) -> "Links":
+        """The lattice with the tokens of each word joined again."""
+        numbers, graph = {"": 0}, lattice.graph
+        whole = [_whole_word(word.piece, word.start) for word in lattice.words]
+        by_label = [0, *(-1 if word is None else numbers.setdefault(word, len(numbers)) for word in whole)]
+        labels = np.array(by_label).take(graph.links[:, INPUT])
+        times = np.array([(None, None), *((it.start_time, it.end_time) for it in lattice.words)], float)
+        # A word's inner states have one way out, so each gives way to the state where the word ends.
+        is_kept, states = np.ones(len(graph.finals), bool), np.arange(len(graph.finals))
+        for source, target in graph.links[labels < 0, :INPUT][::-1].tolist():
+            is_kept[source], states[source] = False, states[target]
+        opening = labels >= 0
+        links = graph.relabelled(labels, labels).links[opening]
+        links[:, :INPUT] = (is_kept.cumsum() - 1)[states[links[:, :INPUT]]]
+        joined = Graph(links, graph.costs[opening], graph.finals[is_kept])
+        return cls(joined, list(numbers), times[graph.links[opening, INPUT]])
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each arc's word, by its number."""
+        return self.graph.links[:, INPUT]
+
+    def tokenised(self, identifier: str | int | None = None) -> WordLattice:
+        """The lattice that systems read. Each distinct word is tokenised once."""
+        tokens = [words_in(word) for word in self.words]
+        counts = np.array([len(word) for word in tokens])
+        lengths, links = counts.take(self.labels), self.graph.links
+        check_size(int(lengths.sum()))
+        graph = chained(links[:, SOURCE], links[:, TARGET], lengths, self.graph.costs, self.graph.finals)
+        table = np.array(list(chain.from_iterable(tokens)), object).reshape(-1, len(Word._fields))
+        firsts = (counts.cumsum() - counts).take(self.labels) - (lengths.cumsum() - lengths)
+        rows = table.take(firsts.repeat(lengths) + np.arange(lengths.sum()), 0)
+        times = self.times.repeat(lengths, 0)
+        is_timed = ~np.isnan(times).any(1)
+        rows[is_timed, -2:] = times[is_timed]
+        # Word's own constructor would take longer than all the rest.
+        words: list[Word] = list(map(tuple.__new__, repeat(Word), zip(*rows.T.tolist(), strict=True)))
+        return WordLattice(graph, words, id=identifier)
+
+    def best_path(self) -> list[int]:
+        """The arcs with words on the best path."""
+        return [arc for arc in next(self.graph.paths(), (0.0, []))[1] if self.labels[arc]]
+
+    def spell(self, arcs: Sequence[int]) -> str:
+        """The words on these arcs."""
+        return " ".join(self.words[label] for label in self.labels[list(arcs)].tolist() if label)
+
+    def hypotheses(self, count: int) -> Iterator[tuple[str, float]]:
+        """The best distinct texts, each with the cost of its best path."""
+        import pynini
+
+        best = Graph.from_fst(
+            pynini.shortestpath(self.graph.to_fst().rmepsilon(), nshortest=count, unique=True)
+        )
+        for cost, arcs in best.paths():
+            yield " ".join(self.words[label] for label in best.links[arcs, OUTPUT].tolist() if label), cost
+
+    def time_of(self, arc: int) -> tuple[float, float] | None:
+        """When an arc's word starts and ends, if that is known."""
+        start, end = self.times[arc].tolist()
+        return None if math.isnan(start + end) else (start, end)
+
+    @property
+    def fst(self) -> "pynini.Fst":
+        """The lattice in OpenFst, with symbol tables."""
+        symbols = openfst.symbol_table("words", self.words[1:])
+        return self.graph.to_fst().set_input_symbols(symbols).set_output_symbols(symbols)
+
+
+@lru_cache(maxsize=1 << 12)
+def _whole_word(piece: str, start: int) -> str | None:
+    """The word between spaces whose first token starts at `start`. None for a later token."""
+    before = piece[:start].rsplit(maxsplit=1)[-1] if piece[start - 1 : start].strip() else ""
+    word = before + piece[start:].split(maxsplit=1)[0]
+    if any(token.start < len(before) for token in words_in(word)):
+        return None
+    return "" if word == NO_WORD else word
