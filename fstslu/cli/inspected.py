@@ -1,0 +1,42 @@
+"""The one input that `inspect` takes from a file, and its reference."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from fstslu.cli.inputs import Request, read_requests
+from fstslu.cli.references import recognised
+from fstslu.corpus import Utterance, read_corpus
+from fstslu.corpus.json_lines import read_json_lines
+from fstslu.corpus.rows import read_utterance
+from fstslu.errors import InputError
+from fstslu.files import name_of
+
+
+def chosen_request(path: str, wanted: str | None) -> Request:
+    """The input with an id, or else the first."""
+    for request in read_requests(path):
+        if wanted is None or str(request.id) == wanted:
+            return request
+    raise InputError(name_of(path), "there is no input" + f" with the id {wanted!r}" * (wanted is not None))
+
+
+def labels_of_line(path: str, request: Request) -> Utterance | None:
+    """The request's own line as a reference, if it has a text and labels."""
+    if Path(path).suffix.lower() not in (".jsonl", ".ndjson", ".json") or not os.path.isfile(path):
+        return None
+    row = next(row for place, row in read_json_lines(path) if place == request.place)
+    if "text" not in row or not row.keys() & {"intent", "concepts"}:
+        return None
+    return read_utterance(
+        {key: row[key] for key in ("text", "intent", "concepts") if key in row}, request.place
+    )
+
+
+def reference_in_corpus(path: str, request: Request) -> tuple[Request, Utterance]:
+    """The line with the request's id, or else its text; and the request with that line's settings."""
+    for line in read_corpus(path):
+        if line.text == request.words if request.id is None else str(line.id) == str(request.id):
+            return recognised([line], [replace(request, id=line.id)])[0], line
+    sought = "the input's text" if request.id is None else f"the id {request.id!r}"
+    raise InputError(name_of(path), f"no line has {sought}")
