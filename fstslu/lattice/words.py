@@ -132,12 +132,10 @@ class WordLattice:
         cls, strings: Sequence[tuple[Sequence[Word], float]], identifier: str | int | None = None
     ) -> "WordLattice":
         """Distinct word sequences side by side, from (words, cost) pairs with the cheapest first."""
-        least = strings[0][1]
-        total = math.log(sum([math.exp(least - cost) for _, cost in strings])) - least
         words: list[Word] = []
         best = []
         for path, cost in strings:
-            best.append(WordString(list(range(len(words) + 1, len(words) + len(path) + 1)), cost + total))
+            best.append(WordString(list(range(len(words) + 1, len(words) + len(path) + 1)), cost))
             words += path
         # The state after a word has that word's label as its number.
         heads = [(0, labels[0]) for labels, _ in best if labels]
