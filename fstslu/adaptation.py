@@ -97,7 +97,10 @@ def _tuned_scales(blind: list[Listener], tuning: list[tuple[Heard, int]], decode
     terms, errors, values = [], [], decoder.values
     for (line, lattice, setting, _), fold in tuning:
         strings = blind[fold].search(lattice, _TUNING_WIDTH)[0]
-        words, truth = blind[fold].lattice(lattice, strings, np.inf), _meanings(line, values, setting)
+        words, truth = (
+            blind[fold].lattice(lattice, strings, is_pruned=False),
+            _meanings(line, values, setting),
+        )
         counts = []
         texts = [words.spell(labels)[0] for labels, _ in words.strings()] if len(strings.ends) else []
         for parse in Model(decoder, setting.grammar).parse_batch(

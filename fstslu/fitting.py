@@ -94,14 +94,11 @@ def _fit_systems(
     if not lines:
         raise FstsluError("there is nothing to train on: the grammar yields no sentence")
     spoken = len(lines)
-    import os
-
-    if not os.environ.get("NOCARRY"):
-        lines += list(carried_lines(lines, heard))
+    lines += list(carried_lines(lines, heard))
     plan.progress("intents", 0, 1)
     finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
     basis, examples = Basis.train(
-        lines, settings_of(lines, grammar), values.language, finds_values, plan.seed
+        lines, settings_of(lines, grammar), values.language, finds_values, plan.seed, spoken
     )
     plan.progress("intents", 1, 1)
 
@@ -116,7 +113,7 @@ def _fit_systems(
 
         # Threads, since the kernels and scikit-learn release the GIL.
         systems = Parallel(plan.jobs, require="sharedmem")(map(delayed(fit), plan.systems))
-    ngrams = train_language(examples.tokens[: examples.starts[spoken], WORD], basis.vocabulary.word_count)
+    ngrams = train_language(examples.first(spoken).tokens[:, WORD], basis.vocabulary.word_count)
     untaught = [intent for intent in (grammar.intents if grammar else ()) if intent not in taught]
     return Decoder(basis, systems, untaught, listener=Listener(basis.vocabulary, ngrams), values=values)
 

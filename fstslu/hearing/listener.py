@@ -1,5 +1,6 @@
 """From a recogniser's lattice to the strings that were likeliest said, given the domain."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +20,7 @@ from fstslu.systems.ngram import Ngrams
 SCALES = np.array([0.6, 0.25, -0.6, 0.5, 0.0])
 """The default scale of each term of `search`."""
 WIDTH = 12
-_BEAM = 6.0
+_BEAM, _MOST_STRINGS = 4.5, 6
 _SEARCHED_ARCS = 5_000
 _HEARD_SCALES = np.array([0.5, 0.0, 0.0, 0.0, 0.0])
 _NO_CONFUSIONS = Confusions.learn((), 0)
@@ -82,17 +83,18 @@ class Listener:
             return said, None
         return said, Strings(*best_strings((self._language, tuple(_NO_CONFUSIONS)), _HEARD_SCALES, *lattice))
 
-    def lattice(self, words: WordLattice, strings: Strings, beam: float = _BEAM) -> WordLattice:
-        """The strings within `beam` of the best, side by side."""
+    def lattice(self, words: WordLattice, strings: Strings, is_pruned: bool = True) -> WordLattice:
+        """The strings side by side. Once pruned, their probabilities no longer sum to 1."""
         paths, terms = [], strings.terms.tolist()
+        least = terms[0][TERMS]
+        total = math.log(sum([math.exp(least - own[TERMS]) for own in terms])) - least
         for rows, own in zip(strings.rows, terms, strict=True):
-            if own[TERMS] <= terms[0][TERMS] + beam:
-                path = (
-                    self._corrected(words, rows)
-                    if own[CORRECTIONS]
-                    else [words.words[it - 1] for it, _ in rows]
-                )
-                paths.append((path, own[TERMS]))
+            if is_pruned and (own[TERMS] > least + _BEAM or len(paths) == _MOST_STRINGS):
+                break
+            path = (
+                self._corrected(words, rows) if own[CORRECTIONS] else [words.words[it - 1] for it, _ in rows]
+            )
+            paths.append((path, own[TERMS] + total))
         return WordLattice.from_strings(paths, words.id)
 
     def _corrected(self, words: WordLattice, rows: list[list[int]]) -> list[Word]:

@@ -40,8 +40,12 @@ class Basis:
         language: str,
         finds_values: bool,
         seed: int,
+        spoken: int | None = None,
     ) -> tuple["Basis", Examples]:
-        """The basis of a corpus, each line of which has its setting, and the corpus in its terms."""
+        """The basis of a corpus, each line of which has its setting, and the corpus in its terms.
+
+        Lines after the first `spoken` are a recogniser's copies, from which only the taggers learn.
+        """
         texts = [line.text for line in corpus]
         vocabulary, labels = Vocabulary.of(texts, word_categories(language)), Labels.of(corpus)
         hinter = Hinter(language, labels.concept_numbers, finds_values)
@@ -49,10 +53,11 @@ class Basis:
             _encode(vocabulary, hinter, [text], it) for text, it in zip(texts, settings, strict=True)
         )
         examples = Examples.of(corpus, labels, *unpack(records))
+        said = examples.first(spoken)
         index = Index.of(
-            examples.tokens, examples.tags, vocabulary.word_count, vocabulary.trait_count, hinter.class_count
+            said.tokens, said.tags, vocabulary.word_count, vocabulary.trait_count, hinter.class_count
         )
-        maxent = train_maxent(examples, index, labels.intents, seed)
+        maxent = train_maxent(said, index, labels.intents, seed)
         return cls(vocabulary, index, labels, maxent, hinter), examples
 
     @cached_property

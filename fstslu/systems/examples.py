@@ -30,6 +30,11 @@ class Examples:
         groups = [group_of[line.intent] if line.has_intent_label else len(group_of) for line in corpus]
         return cls(tokens, starts, _tags(corpus, labels, tokens, starts), np.array(groups, np.int32))
 
+    def first(self, count: int | None) -> "Examples":
+        """The first sentences, or with None all."""
+        starts = self.starts if count is None else self.starts[: count + 1]
+        return Examples(self.tokens[: starts[-1]], starts, self.tags[: starts[-1]], self.groups[:count])
+
 
 def _tags(corpus: Sequence[Parse], labels: Labels, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
     opening = {name: 2 * number + 1 for number, name in enumerate(labels.concepts)}
