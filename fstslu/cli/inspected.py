@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from fstslu.cli.inputs import Request, read_requests
+from fstslu.cli.inputs import Request
+from fstslu.cli.lattices import Choice
 from fstslu.cli.references import recognised
 from fstslu.corpus import Utterance, read_corpus
 from fstslu.corpus.json_lines import read_json_lines
@@ -15,10 +16,9 @@ from fstslu.files import name_of
 
 def chosen_request(path: str, wanted: str | None) -> Request:
     """The input with an id, or else the first."""
-    for request in read_requests(path):
-        if wanted is None or str(request.id) == wanted:
-            return request
-    raise InputError(name_of(path), "there is no input" + f" with the id {wanted!r}" * (wanted is not None))
+    for request in Choice(input_path=path, identifier=wanted).chosen_requests():
+        return request
+    raise InputError(name_of(path), "there is nothing to inspect")
 
 
 def labels_of_line(path: str, request: Request) -> Utterance | None:

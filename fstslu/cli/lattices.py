@@ -78,7 +78,7 @@ class Choice:
         model = None
         if self.model_path or self.stage or any(map(_is_sentence, self.inputs or ())):
             model = fstslu.load(self.model_path)
-        for request in self._chosen_requests():
+        for request in self.chosen_requests():
             words = fstslu.WordLattice.of(request.words).named(request.id)
             if model is None:
                 yield Chosen(request.place, request.id, words)
@@ -98,7 +98,8 @@ class Choice:
             raise InputError(second.place, "this is a second lattice; choose one with --id")
         return first
 
-    def _chosen_requests(self) -> Iterator["Request"]:
+    def chosen_requests(self) -> Iterator["Request"]:
+        """The inputs as they were read, before any model sees them."""
         others = []
         for request in self._requests():
             if self.identifier in (None, str(request.id)):
@@ -131,8 +132,11 @@ class Choice:
 
 
 def _is_sentence(given: str) -> bool:
-    looks_like_a_path = os.sep in given or Path(given).suffix[1:2].isalpha()
-    return given != "-" and not os.path.exists(given) and (" " in given or not looks_like_a_path)
+    from fstslu.lattice.formats.catalogue import format_by_name
+
+    if given == "-" or os.path.exists(given) or format_by_name(given):
+        return False
+    return " " in given or not (os.sep in given or Path(given).suffix[1:2].isalpha())
 
 
 def takes_lattices(command: Callable[..., None]) -> Callable[..., None]:

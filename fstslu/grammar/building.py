@@ -1,9 +1,11 @@
 """From a checked syntax tree to a grammar that is ready to match."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from fstslu.files import read_lines
 from fstslu.grammar.analysis import analyse, reachable
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.compiler import compile_templates
@@ -34,16 +36,29 @@ def build_grammar(
     return Grammar(
         syntax.language or "en",
         # A model names the file and the line of each template, but not the folder that it was built in.
-        [
-            template._replace(place=PurePath(template.place).name.rpartition(":")[0])
-            for template in syntax.templates
-        ],
+        [template._replace(place=_short(template.place)) for template in syntax.templates],
         compile_templates(syntax, cycles, syntax.templates),
         kinds,
         compile_templates(syntax, cycles, phrases),
         Lists.of(lists, entries),
         [FstClass.of(name, fst) for name, fst in (classes or {}).items()],
+        _lines(syntax.templates),
     )
+
+
+def _short(place: str) -> str:
+    return PurePath(place).name.rpartition(":")[0]
+
+
+def _lines(templates: Sequence[Template]) -> dict[str, str]:
+    """The line at each template's short place. Files of one name share a place, and give a line each."""
+    places = dict.fromkeys(template.place.rpartition(":")[0] for template in templates)
+    lines: dict[str, list[str]] = {}
+    for path in filter(os.path.isfile, dict.fromkeys(place.rpartition(":")[0] for place in places)):
+        for place, line in read_lines(path):
+            if place in places:
+                lines.setdefault(PurePath(place).name, []).append(line.strip())
+    return {place: "\n".join(found) for place, found in lines.items()}
 
 
 def nodes_within(syntax: Syntax, nodes: list[Node]) -> list[Node]:

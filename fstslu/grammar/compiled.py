@@ -23,6 +23,7 @@ class Grammar:
     """`sentences` matches the `templates`. `phrases` matches what each concept may hold, for trained systems.
 
     `concepts` gives each concept's built-in value kinds, in the order of the templates of `phrases`.
+    `lines` has what is written at each template's place.
     """
 
     def __init__(
@@ -34,7 +35,9 @@ class Grammar:
         phrases: Transducer,
         lists: Lists,
         classes: list[FstClass],
+        lines: dict[str, str],
     ) -> None:
+        self.lines = lines
         self.language, self.templates, self.sentences = language, templates, sentences
         self.concepts, self.phrases, self.lists, self.classes = concepts, phrases, lists, classes
         self._concept_names = list(concepts)
@@ -112,6 +115,7 @@ class Grammar:
             "phrases": self.phrases.state(),
             "lists": self.lists.state(),
             "classes": [fst_class.state() for fst_class in self.classes],
+            "lines": self.lines,
         }
 
     @classmethod
@@ -126,4 +130,5 @@ class Grammar:
             Transducer.from_state(state["phrases"], len(state["concepts"])),
             Lists.from_state(state["lists"]),
             [FstClass.from_state(stored) for stored in state["classes"]],
+            dict(state.get("lines", {})),
         )

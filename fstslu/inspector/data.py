@@ -1,6 +1,5 @@
 """Everything that the inspector shows of one input, as JSON data."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from datetime import datetime
@@ -58,12 +57,15 @@ def inspect(
     lattices = []
     for name, lattice in heard.items():
         plain = as_concepts(lattice)
-        path = reference and find_path(plain, reference, words_only=True)
+        path = find_path(plain, reference, words_only=True) if reference else None
         lattices.append(_lattice(name, plain, readings, path, Explainer(decoder, name, setting), True))
     for name, (decoded, path) in searches.items():
         title = "voted" if name == "decided" and decoder.voters else name
         lattices.append(_lattice(title, decoded, readings, path, Explainer(decoder, name, setting), False))
 
+    # A vote always reads the narrowest lattices.
+    beam = BEAMS[0] if isinstance(stages.evidence, Vote) else _BEAMS[0]
+    ballots = {name: decoder.stage(name, words, setting, beam) for name in systems}
     parses = [*readings, *([reference] if reference else [])]
     names = [concept.name for parse in parses for concept in parse.concepts]
     names += [arc["concept"] for lattice in lattices for arc in lattice["arcs"] if arc["concept"]]
@@ -72,7 +74,7 @@ def inspect(
         "readings": [_parse(reading) for reading in readings],
         "reference": reference and {**_parse(reference), "reading": right},
         "lattices": lattices,
-        "votes": votes(decoder, {name: searches[name][0] for name in systems}, stages, setting),
+        "votes": votes(decoder, ballots, stages, setting),
         "colours": list(map(list, concept_colours(names).items())),
     }
 
@@ -140,7 +142,7 @@ def _arc(picture: Picture, arc: Shown) -> dict[str, Any]:
         "intent": (arc.intent.name or "out of scope") if arc.intent.kind else "",
         "concept": arc.concept,
         "tag": picture.tag(arc),
-        "origin": ", ".join(map(os.path.basename, arc.named(Kind.ORIGIN))),
+        "origin": ", ".join(arc.named(Kind.ORIGIN)),
         "cost": round(arc.cost, 4),
         "posterior": float(f"{arc.posterior:.4g}"),
         "rank": arc.rank,

@@ -1,12 +1,8 @@
 """What stands behind an arc's weight: features, a grammar line, or at least a plain account."""
 
-import os
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from fstslu.decoder import Decoder
-from fstslu.errors import FstsluError
-from fstslu.files import read_lines
 from fstslu.lattice import Kind
 from fstslu.lattice.picture import Picture
 from fstslu.systems.protocol import Setting
@@ -15,7 +11,6 @@ if TYPE_CHECKING:
     from fstslu.inspector.terms import Terms
 
 _MOST_TERMS = 12
-_GRAMMAR_FILES = (".gram", ".jsgf", ".ini", ".yaml", ".yml")
 _PUSHED = "An arc costs −log P(arc | the path so far), which also weighs what can follow it."
 _ABOUT = {
     "words": "The input. An arc's cost is the recogniser's, and a typed text costs nothing.",
@@ -47,7 +42,7 @@ class Explainer:
         decision = _RULED if not decoder.voters else _VOTED if decoder.combination == "vote" else _ROVER
         self.about = _DECIDED + decision if stage == "decided" else _ABOUT.get(stage, "")
         self._terms: Terms | None = None
-        self._lines: dict[str, str | None] = {}
+        self._lines = setting.grammar.lines if setting.grammar else {}
         for system in decoder.systems:
             if system.name == stage and stage != "grammar":
                 # Not at the top, since a grammar alone never loads Numba.
@@ -60,28 +55,14 @@ class Explainer:
         path = picture.path_through(number)
         arcs = [picture.arcs[arc] for arc in path]
         for place in (origin for arc in arcs for origin in arc.named(Kind.ORIGIN) if ":" in origin):
-            if place not in self._lines:
-                self._lines[place] = _grammar_line(place)
-            return {"rule": {"place": place, "line": self._lines[place]}}
+            return {"rule": {"place": place, "line": self._lines.get(place, "")}}
         terms = self._terms and self._terms.of(picture.lattice.words, arcs, path.index(number))
         if not terms:
             return {}
         ranked = sorted(terms.items(), key=lambda term: -abs(term[1]))
-        if rest := ranked[_MOST_TERMS + 1 :] and ranked[_MOST_TERMS:]:
+        if len(rest := ranked[_MOST_TERMS:]) > 1:
             ranked[_MOST_TERMS:] = [(f"{len(rest)} smaller features", sum(weight for _, weight in rest))]
         return {
             "terms": [[name, round(weight, 3)] for name, weight in ranked],
             "score": round(sum(terms.values()), 4),
         }
-
-
-def _grammar_line(place: str) -> str | None:
-    """A model holds only the place, so the line is known where its file is still there."""
-    path, _, number = place.rpartition(":")
-    # A model from elsewhere must not get just any local file into a page.
-    if not (number.isdecimal() and int(number) and path.endswith(_GRAMMAR_FILES) and os.path.isfile(path)):
-        return None
-    try:
-        return next((line.strip() for _, line in islice(read_lines(path), int(number) - 1, None)), None)
-    except FstsluError:
-        return None

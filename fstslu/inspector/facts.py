@@ -132,12 +132,22 @@ class Tracer:
         # Its hashes rely on 64-bit overflow, so it runs on the plain numbers.
         found = np.zeros(members.shape, np.int64)
         with np.errstate(over="ignore"):
-            count = _plain(lexicon.find_members)(table, directory, self._numbers, tags, found)
+            count = _plain(lexicon.find_members)(_Cells(table), directory, self._numbers, tags, found)
         for member, row in zip(members, found[:count].tolist(), strict=False):
             phrase = " ".join(self.words[row[lexicon.FIRST_TOKEN] : row[lexicon.LAST_TOKEN] + 1])
             role = _MEMBERS[row[lexicon.KIND]].format(self._basis.labels.concepts[row[lexicon.CONCEPT]])
             member[:] = [Fact(cell, Source(f"“{phrase}” was {role}")) for cell in row]
         return count
+
+
+class _Cells:
+    """An array that gives Python's integers. NumPy's compare to booleans of which two add up to one."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self._array = array
+
+    def __getitem__(self, place: tuple[int, ...]) -> int:
+        return self._array.item(place)
 
 
 def _trait_name(field: int, trait: str) -> str:

@@ -93,7 +93,7 @@ def _label(picture: Picture, arc: Shown, colours: dict[str, str]) -> str:
         lines.append(f"<B>{_text(arc.intent.name or 'out of scope')}</B>")
     if arc.concept:
         lines.append(_text(picture.tag(arc), colours[arc.concept], 10))
-    lines += [_text(os.path.basename(origin), _FAINT, 10) for origin in arc.named(Kind.ORIGIN)]
+    lines += [_text(origin, _FAINT, 10) for origin in arc.named(Kind.ORIGIN)]
     lines = lines or [_text("ε", _FAINT)]
     if arc.posterior < 0.995:
         lines.append(_text(f"{arc.posterior:.2g}", _FAINT, 9))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fstslu.cli.commands.lattice_draw import draw
 from fstslu.cli.json_output import print_json_lines
 from fstslu.cli.lattices import Choice, Chosen, takes_lattices
 from fstslu.cli.messages import say
@@ -155,6 +156,9 @@ def prune(
 def convert(choice: Choice, output: Output, to: Format = None) -> None:
     """Write the lattices in another format."""
     _write((chosen.lattice for chosen in choice.lattices()), choice, output, to)
+
+
+app.command()(draw)
 
 
 def _write(

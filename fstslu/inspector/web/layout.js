@@ -44,30 +44,44 @@ function layOut(arcs) {
   return { states, boxes, bounds: { x: -GAP, y: top, width: xs.at(-1) + 2 * GAP, height: bottom - top } };
 }
 
-/** Better paths choose first, so the best is straight and its rivals lie next to it. */
-function assignLanes(arcs, columns) {
-  const stateLanes = new Map([[0, 0]]), arcLanes = new Map(), taken = new Map();
-  const waiting = [...arcs].sort((a, b) => a.rank - b.rank || a.source - b.source);
-  for (const first of waiting) {
-    if (arcLanes.has(first)) continue;
-    const run = [first];
-    while (!stateLanes.has(run.at(-1).target)) {
-      const next = waiting.find((arc) => arc.source === run.at(-1).target);
-      if (!next) break;
-      run.push(next);
+/** The best path, as `arcs` with the runs that leave it as `branches`, each of which has its own. */
+function runsOf(arcs) {
+  const root = { arcs: [], branches: [] }, owners = new Map([[0, root]]), used = new Set();
+  const byRank = [...arcs].sort((a, b) => a.rank - b.rank || a.source - b.source);
+  const next = (state) => byRank.find((arc) => arc.source === state && !used.has(arc));
+  for (let first; (first = byRank.find((arc) => !used.has(arc) && owners.has(arc.source)));) {
+    const run = used.size ? { arcs: [], branches: [] } : root;
+    if (run !== root) owners.get(first.source).branches.push(run);
+    for (let arc = first; arc; arc = next(arc.target)) {
+      used.add(arc);
+      run.arcs.push(arc);
+      if (owners.has(arc.target)) break;
+      owners.set(arc.target, run);
     }
-    const start = columns.get(first.source), end = columns.get(run.at(-1).target);
-    const home = stateLanes.get(first.source) ?? 0, outward = home < 0 ? -1 : 1;
-    const isFree = (lane) => !(taken.get(lane) ?? []).some(([from, to]) => from < end && start < to);
-    let lane = home;
-    // A run that leaves the best path takes either side of it, and any other stays on its own side.
-    for (let step = 1; !isFree(lane); step++) lane = home ? home + outward * step : step % 2 ? (step + 1) / 2 : -step / 2;
-    taken.set(lane, [...(taken.get(lane) ?? []), [start, end]]);
-    for (const arc of run) {
+  }
+  return root;
+}
+
+/** The best path is straight. Short runs lie nearest to the run that they leave, so that few lines cross. */
+function assignLanes(arcs, columns) {
+  const stateLanes = new Map([[0, 0]]), arcLanes = new Map(), count = Math.max(...columns.values());
+  const depths = new Map([1, -1].map((side) => [side, Array(count).fill(0)]));
+  const extent = (run) => [columns.get(run.arcs[0].source), columns.get(run.arcs.at(-1).target)];
+  const length = (run) => extent(run)[1] - extent(run)[0];
+  const depth = (run, side) => Math.max(...depths.get(side).slice(...extent(run)));
+
+  function place(run, lane) {
+    for (const arc of run.arcs) {
       arcLanes.set(arc, lane);
       if (!stateLanes.has(arc.target)) stateLanes.set(arc.target, lane);
     }
+    for (const branch of run.branches.sort((a, b) => length(a) - length(b))) {
+      const side = Math.sign(lane) || (depth(branch, 1) <= depth(branch, -1) ? 1 : -1), own = depth(branch, side) + 1;
+      depths.get(side).fill(own, ...extent(branch));
+      place(branch, side * own);
+    }
   }
+  place(runsOf(arcs), 0);
   return [stateLanes, arcLanes];
 }
 
