@@ -46,8 +46,8 @@ def unpacked(path: FilePath) -> Iterator[str]:
                     with open(target, "wb") as file:
                         shutil.copyfileobj(member, file)
         except (*damaged, OSError, RuntimeError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise InputError(name_of(path), f"cannot unpack the archive: {cause}") from None
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(name_of(path), f"cannot unpack the archive: {reason}") from None
         yield folder
 
 

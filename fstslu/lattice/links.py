@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, repeat
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fstslu.lattice import openfst
 from fstslu.lattice.chains import chained, check_size
 from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Graph
-from fstslu.lattice.words import Word, WordLattice, words_in
+from fstslu.lattice.words import Word, WordLattice, cached_words_in
 
 if TYPE_CHECKING:
     import pynini
@@ -56,20 +56,20 @@ class Links:
 
     def tokenised(self, identifier: str | int | None = None) -> WordLattice:
         """The lattice that systems read. Each distinct word is tokenised once."""
-        tokens = [words_in(word) for word in self.words]
+        tokens = [cached_words_in(word) for word in self.words]
         counts = np.array([len(word) for word in tokens])
         lengths, links = counts.take(self.labels), self.graph.links
         check_size(int(lengths.sum()))
         graph = chained(links[:, SOURCE], links[:, TARGET], lengths, self.graph.costs, self.graph.finals)
-        table = np.array(list(chain.from_iterable(tokens)), object).reshape(-1, len(Word._fields))
+        table = list(chain.from_iterable(tokens))
         firsts = (counts.cumsum() - counts).take(self.labels) - (lengths.cumsum() - lengths)
-        rows = table.take(firsts.repeat(lengths) + np.arange(lengths.sum()), 0)
-        times = self.times.repeat(lengths, 0)
-        is_timed = ~np.isnan(times).any(1)
-        rows[is_timed, -2:] = times[is_timed]
-        # Word's own constructor would take longer than all the rest.
-        words: list[Word] = list(map(tuple.__new__, repeat(Word), zip(*rows.T.tolist(), strict=True)))
-        return WordLattice(graph, words, id=identifier)
+        rows = firsts.repeat(lengths) + np.arange(lengths.sum())
+        lattice = WordLattice(graph, _Tokens(table, rows, self.times.repeat(lengths, 0)), id=identifier)
+        # The table gives the vocabulary without a Word for each label.
+        numbers: dict[str, int] = {}
+        by_row = np.array([numbers.setdefault(token.word, len(numbers) + 1) for token in table], np.int32)
+        vars(lattice)["vocabulary"] = list(numbers), np.insert(by_row.take(rows), 0, 0)
+        return lattice
 
     def best_path(self) -> list[int]:
         """The arcs with words on the best path."""
@@ -101,11 +101,32 @@ class Links:
         return self.graph.to_fst().set_input_symbols(symbols).set_output_symbols(symbols)
 
 
+class _Tokens(Sequence[Word]):
+    """Rows of a table of distinct tokens, each with its times. Each is made when first looked at."""
+
+    def __init__(self, table: list[Word], rows: np.ndarray, times: np.ndarray) -> None:
+        self._table, self._rows, self._times = table, rows, times
+        self._made: list[Word | None] = [None] * len(rows)
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return [self[it] for it in range(len(self))[at]]
+        if (word := self._made[at]) is None:
+            word, (start, end) = self._table[self._rows[at]], self._times[at].tolist()
+            if not math.isnan(start + end):
+                word = Word._make((*word[:-2], start, end))
+            self._made[at] = word
+        return word
+
+
 @lru_cache(maxsize=1 << 12)
 def _whole_word(piece: str, start: int) -> str | None:
     """The word between spaces whose first token starts at `start`. None for a later token."""
     before = piece[:start].rsplit(maxsplit=1)[-1] if piece[start - 1 : start].strip() else ""
     word = before + piece[start:].split(maxsplit=1)[0]
-    if any(token.start < len(before) for token in words_in(word)):
+    if any(token.start < len(before) for token in cached_words_in(word)):
         return None
     return "" if word == NO_WORD else word

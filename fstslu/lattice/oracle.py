@@ -49,7 +49,8 @@ def oracle(graph: Graph, symbols: Sequence[Hashable], reference: Sequence[Hashab
             np.minimum(row[:-1], paired, out=row[:-1])
         row[:] = np.minimum.accumulate((row + places)[::-1])[::-1] - places
 
-    path, state, at = [], 0, 0
+    path: list[int] = []
+    state = at = 0
     while True:
         steps = [(stops[state] * shrink + len(reference) - at, -1, 0)]
         if at < len(reference):

@@ -58,7 +58,8 @@ def words_in(piece: str) -> list[Word]:
     return [Word(word, piece, start, end, not at) for at, (word, start, end) in enumerate(tokenise(piece))]
 
 
-_cached_words_in = lru_cache(maxsize=1 << 14)(words_in)
+cached_words_in = lru_cache(maxsize=1 << 14)(words_in)
+"""For a recogniser's words, which recur. The list is shared, so it must not be changed."""
 
 
 def _heard_in(text: str) -> list[Word]:
@@ -66,7 +67,7 @@ def _heard_in(text: str) -> list[Word]:
     if len(text) > _LONGEST_CACHED:
         return words_in(text)
     words: list[Word] = []
-    for found in map(_cached_words_in, text.split(" ")):
+    for found in map(cached_words_in, text.split(" ")):
         if not found:
             return words_in(text) if text else []
         words += found

@@ -109,13 +109,13 @@ class Draft:
         finals = np.full(len(nodes), math.inf)
         finals[states[2 * count : -1]] = list(self.finals.values())
         links = np.column_stack([states[:count], states[count : 2 * count], usable, usable])
-        fst = openfst.to_fst(links, np.zeros(count), finals, int(states[-1])).connect()
-        if fst.start() < 0:
-            raise InputError(self.place, self._why_no_path())
+        fst = openfst.to_fst(links, np.zeros(count), finals, int(states[-1]))
         if fst.properties(pynini.CYCLIC, True) == pynini.CYCLIC:
-            at = _link_on_cycle(openfst.from_fst(fst)[0])
+            at = _link_on_cycle(links)
             cause = f"the link from {self.sources[at]} to {self.targets[at]} is on a cycle"
             raise InputError(self.place_of(at), f"{cause}, and a lattice cannot have one")
+        if fst.connect().start() < 0:
+            raise InputError(self.place, self._why_no_path())
         graph = Graph.from_fst(fst)
         order = graph.links[:, INPUT]
         return Graph(graph.links, self.costs.take(order), graph.finals), order

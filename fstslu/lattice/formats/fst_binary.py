@@ -101,7 +101,7 @@ def _read_table(cursor: _Cursor) -> dict[int, str]:
     cursor.string()
     _, size = cursor.unpack("<qq")
     cursor.check_count(size, "symbols")
-    entries = ((cursor.string(), *cursor.unpack("<q")) for _ in range(size))
+    entries = ((cursor.string(), cursor.unpack("<q")[0]) for _ in range(size))
     return {label: symbol for symbol, label in entries}
 
 

@@ -48,7 +48,7 @@ def _mesh(record: Record, identifier: str | None) -> WordLattice:
     if len(positions) != promised:
         cause = f"numaligns promises {promised:,} positions, but there are {len(positions):,}"
         raise InputError(place, f"the mesh is truncated: {cause}" if len(positions) < promised else cause)
-    links = []
+    links: list[Link] = []
     for at in range(promised):
         if at not in positions:
             raise InputError(record.place(), f"position {at} is missing")

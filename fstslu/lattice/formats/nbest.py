@@ -51,7 +51,9 @@ def _hypotheses(record: Record, options: Options) -> Iterator[_Hypothesis]:
         raise InputError(
             lines[0][0], "Decipher lists cannot be read; convert them with SRILM's nbest-lattice"
         )
-    is_srilm = all(len(it) >= 3 and it[2] == str(len(it) - 3) and all(map(is_number, it[:2])) for it in rows)
+    is_srilm = "\t" not in record.text and all(
+        len(it) >= 3 and it[2] == str(len(it) - 3) and all(map(is_number, it[:2])) for it in rows
+    )
     # A text may start with a number too, so all must, and some with one that is written like a score.
     is_scored = all(is_number(it[0]) for it in rows) and any(_SCORE.fullmatch(it[0]) for it in rows)
     for (place, line), words in zip(lines, rows, strict=True):

@@ -18,6 +18,8 @@ _OVERLAP = 200
 
 PlaceOf = Callable[[int], str]
 """The file and line of an item, by its index."""
+Column = Sequence[str] | np.ndarray
+"""Fields as written, or numbers that are already read."""
 
 
 class Record(NamedTuple):
@@ -105,27 +107,27 @@ def index(written: str, what: str, place: str) -> int:
     return int(written)
 
 
-def numbers(column: Sequence[str], what: str, place_of: PlaceOf) -> np.ndarray:
+def numbers(column: Column, what: str, place_of: PlaceOf) -> np.ndarray:
     """`number` for a whole column."""
+    if isinstance(column, np.ndarray):
+        return column
     with suppress(ValueError):
         if not np.isnan(values := np.fromiter(map(float, column), float, len(column))).any():
             return values
     return np.array([number(written, what, place_of(at)) for at, written in enumerate(column)])
 
 
-def amounts(column: Sequence[str], what: str, place_of: PlaceOf) -> np.ndarray:
+def amounts(column: Column, what: str, place_of: PlaceOf) -> np.ndarray:
     """`amount` for a whole column."""
     values = numbers(column, what, place_of)
     for at in np.flatnonzero((values < 0) | (values >= 1e30)).tolist():
-        amount(column[at], what, place_of(at))
+        amount(str(column[at]), what, place_of(at))
     return values
 
 
-def indices(column: Sequence[str], what: str, place_of: PlaceOf) -> np.ndarray:
+def indices(column: Column, what: str, place_of: PlaceOf) -> np.ndarray:
     """`index` for a whole column."""
-    joined = "".join(column)
-    if joined.isascii() and joined.isdecimal():
-        values = np.fromstring(" ".join(column), np.int64, sep=" ")
-        if len(values) == len(column) and values.max() < 10**15:
-            return values
-    return np.array([index(written, what, place_of(at)) for at, written in enumerate(column)], np.int64)
+    values = numbers(column, what, place_of)
+    for at in np.flatnonzero((values < 0) | (values >= 1e15) | (values != values.round())).tolist():
+        index(f"{values[at]:g}", what, place_of(at))
+    return values.astype(np.int64)

@@ -23,7 +23,8 @@ _HAS_SIZES = re.compile(r"(?<!\S)(N|NODES|I|J)=")
 _AUDIO_FILE = re.compile(r"(?:.*/)?([^/]+)\.(?:plp|mfc|mfcc|fbk|fea|wav)")
 _NULL = "!NULL"
 _SPHINX_BASE = 1.0001
-_POCKETSPHINX_SCALE = 1 / 20
+# PocketSphinx searches with the first acoustic scale, but takes posteriors with the second.
+_POCKETSPHINX_SCALE, _POCKETSPHINX_POSTERIOR_SCALE = 1 / 9.5, 1 / 20
 # PocketSphinx rounds small posteriors to 0; their links stay, as very unlikely ones.
 _LEAST_POSTERIOR = 1e-20
 
@@ -79,7 +80,7 @@ def _lattice(record: Record, identifier: str | None, options: Options) -> WordLa
         words = np.where(own == "", words, own)
     costs = _costs(fields, sources, words, options, is_pocketsphinx)
     times = np.full(len(names), math.nan)
-    if "" not in nodes.column("t"):
+    if nodes.first_without("t") is None:
         times = amounts(nodes.column("t"), "time", nodes.place_of)
 
     # No link has taken the word of the last node, or of the first, so it gets a link of its own.
@@ -120,9 +121,9 @@ def _check_sizes(record: Record, fields: Fields) -> None:
 
 def _rows_of(links: Table, key: str, names: np.ndarray, order: np.ndarray) -> np.ndarray:
     """For each link, the row of the node that its `key` names."""
-    if "" in (column := links.column(key)):
-        raise InputError(links.place_of(column.index("")), f"the link has no {key}=; it may be truncated")
-    wanted = indices(column, "node", links.place_of)
+    if (row := links.first_without(key)) is not None:
+        raise InputError(links.place_of(row), f"the link has no {key}=; it may be truncated")
+    wanted = indices(links.column(key), "node", links.place_of)
     rows = order.take(names[order].searchsorted(wanted), mode="clip")
     for row in np.flatnonzero(names[rows] != wanted)[:1].tolist():
         raise InputError(links.place_of(row), f"node {wanted[row]} is missing: no I= line defines it")
@@ -177,15 +178,9 @@ def _costs(
     kinds = {"a": "acoustic score", "l": "language score", "r": "pronunciation score"}
     with np.errstate(all="ignore"):
         scores = {key: logarithms(key, what) for key, what in kinds.items() if key in links.columns}
-        if "p" in links.columns and "l" not in links.columns and options.acoustic_scale is None:
-            posteriors = amounts(links.column("p", "0"), "posterior", links.place_of)
-            if not (is_pocketsphinx and (posteriors == 1).all() and len(set(sources)) < len(sources)):
-                posteriors = np.maximum(posteriors, _LEAST_POSTERIOR)
-                return -np.log(posteriors / np.bincount(sources, posteriors)[sources])
-            cause = (
-                "every posterior is 1, so only acoustic scores count; call get_prob() before get_lattice()"
-            )
-            warnings.warn(f"{links.record.place()}: {cause}", FstsluWarning, stacklevel=2)
+        if (costs := _posterior_costs(links, sources, is_pocketsphinx)) is not None:
+            missing = options.scale(_POCKETSPHINX_SCALE) - _POCKETSPHINX_POSTERIOR_SCALE
+            return costs - missing * scores["a"] if is_pocketsphinx and "a" in scores else costs
         language = _setting(fields, "lmscale", 1.0)
         unit = language if language > 0 else 1.0
         acoustic = _POCKETSPHINX_SCALE if is_pocketsphinx else _setting(fields, "acscale", 1.0) / unit
@@ -197,6 +192,18 @@ def _costs(
         if penalty := _setting(fields, "wdpenalty", 0.0) * math.log(base or math.e) / unit:
             costs -= penalty * ((words != "") & (words != _NULL))
     return costs
+
+
+def _posterior_costs(links: Table, sources: np.ndarray, is_pocketsphinx: bool) -> np.ndarray | None:
+    """Where posteriors are the only trace of the language model, each link's share of its node's."""
+    if "p" not in links.columns or "l" in links.columns:
+        return None
+    posteriors = np.maximum(amounts(links.column("p", "0"), "posterior", links.place_of), _LEAST_POSTERIOR)
+    if is_pocketsphinx and (posteriors == 1).all() and len(set(sources)) < len(sources):
+        cause = "every posterior is 1, so only acoustic scores count; call hyp() before get_lattice()"
+        warnings.warn(f"{links.record.place()}: {cause}", FstsluWarning, stacklevel=2)
+        return None
+    return -np.log(posteriors / np.bincount(sources, posteriors)[sources])
 
 
 def write(lattices: Iterable[WordLattice]) -> Iterator[str]:

@@ -1,15 +1,18 @@
 """The `key=value` lines of HTK's Standard Lattice Format, as a header and two tables of columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from fstslu.errors import InputError
-from fstslu.lattice.formats.records import Record, shown
+from fstslu.lattice.formats.records import Column, Record, shown
 
 _FIELD = re.compile(r"""([^\s=]+)=("(?:\\.|[^"\\])*"(?!\S)|'(?:\\.|[^'\\=])*'(?!\S)|(?:\\.|\S)*)|(\S+)""")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r"""^['"]|[\\\s=\x00-\x1f\ufeff]""")
+_EXACT_DIGITS = 15
 _HEADER_KEYS = {"NODES": "N", "LINKS": "L", "U": "UTTERANCE", "S": "SUBLAT"}
 _NODE_KEYS = {"I": "I", "time": "t", "WORD": "W", "L": "L"}
 _LINK_KEYS = {
@@ -31,16 +34,21 @@ class Table(NamedTuple):
 
     record: Record
     offsets: Sequence[int]
-    columns: dict[str, list[str]]
+    columns: Mapping[str, Column]
 
     def place_of(self, row: int) -> str:
         """A row's file and line."""
         return self.record.place(self.offsets[row])
 
-    def column(self, key: str, default: str = "") -> list[str]:
+    def column(self, key: str, default: str = "") -> Column:
         """Each row's value for a key."""
-        values = self.columns.get(key) or [default] * len(self.offsets)
-        return [value or default for value in values] if default and "" in values else values
+        values = self.columns.get(key, [""] * len(self.offsets))
+        return values if self.first_without(key) is None else [value or default for value in values]
+
+    def first_without(self, key: str) -> int | None:
+        """The first row that lacks a key, if any does."""
+        values = self.columns.get(key, [""] if self.offsets else [])
+        return None if isinstance(values, np.ndarray) or "" not in values else values.index("")
 
 
 class Fields(NamedTuple):
@@ -128,19 +136,55 @@ def _lines_of(text: str, opening: str) -> tuple[int, int]:
 
 def _bulk_table(record: Record, block: str, first: int, keys: dict[str, str]) -> Table | None:
     """`block` has a line feed before each of its lines."""
-    count = block.count("\n")
-    if block.count(block[:3]) != count or "#" in block or '"' in block:
+    if "#" in block or '"' in block or ("\\" in block and re.search(r"\\\s", block)):
         return None
-    if ("'" in block and "='" in block) or ("\\" in block and "\\ " in block):
+    data = np.frombuffer(f"{block}\n".encode(), np.uint8)
+    lines = np.flatnonzero(data == ord("\n"))[:-1]
+    is_space = data <= ord(" ")
+    starts = np.flatnonzero(is_space[:-1] > is_space[1:]) + 1
+    ends = np.flatnonzero(is_space[:-1] < is_space[1:]) + 1
+    if (
+        (ends - starts < 3).any()
+        or (data[starts + 1] != ord("=")).any()
+        or (data[starts + 2] == ord("'")).any()
+    ):
         return None
-    columns = {}
-    for long, short in keys.items():
-        if long != short and long[1] in block and f"{long}=" in block:
+    if (data[lines + 1] != data[1]).any():
+        return None
+    columns: dict[str, Column] = {}
+    letters = data[starts]
+    for key in keys.values():
+        fields = np.flatnonzero(letters == ord(key))
+        if not len(fields):
+            continue
+        firsts, lasts = starts[fields] + 2, ends[fields]
+        if len(fields) != len(lines) or (firsts < lines).any() or (firsts[:-1] > lines[1:]).any():
             return None
+        values = None if key == "W" else _decimals(data, firsts, lasts)
         # The key comes first in the pattern, so that the search can skip to it.
-        column = re.findall(rf"{short}=(?<=\s{short}=)(\S+)", block) if short in block else []
-        if len(column) == count:
-            columns[short] = column
-        elif column:
+        columns[key] = re.findall(rf"(?a){key}=(?<=\s{key}=)(\S+)", block) if values is None else values
+        if len(columns[key]) != len(lines):
             return None
-    return Table(record, range(first, first + count), columns)
+    return Table(record, range(first, first + len(lines)), columns)
+
+
+def _decimals(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray | None:
+    """The numbers between these bytes, if all are as plain as -12.5. This is much faster than `float`."""
+    is_negative = data[starts] == ord("-")
+    lengths = ends - starts - is_negative
+    if not 0 < lengths.min() <= lengths.max() <= _EXACT_DIGITS:
+        return None
+    # Numbers are aligned on the right, and padded with zeros.
+    places = np.arange(lengths.max(), 0, -1)[:, None]
+    cells = np.where(places > lengths, np.uint8(ord("0")), data.take(ends - places, mode="clip"))
+    is_point = cells == ord(".")
+    digits, points = cells - np.uint8(ord("0")), is_point.sum(0)
+    if ((digits > 9) > is_point).any() or (points > (lengths > 1)).any():
+        return None
+    values, scales = np.zeros(len(starts)), np.ones(len(starts))
+    for place, digit, point in zip(places[:, 0].tolist(), digits, is_point, strict=True):
+        if point.any():
+            values, scales[point] = np.where(point, values, values * 10 + digit), 10.0 ** (place - 1)
+        else:
+            values = values * 10 + digit
+    return np.where(is_negative, -values, values) / scales
