@@ -5,12 +5,16 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; infinities must keep their meaning.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+
+wide = cast(Callable[[Any], int], np.int64)
+"""A 64-bit integer. For each narrower or literal one, Numba would compile a subroutine once more."""
 
 
 def kernel(function: Function) -> Function:

@@ -6,7 +6,7 @@ In training, a sentence's own values are left out, so that a model learns how fa
 import numpy as np
 
 from fstslu.features.vocabulary import UNKNOWN, WORD
-from fstslu.jit import kernel, subroutine
+from fstslu.jit import kernel, subroutine, wide
 from fstslu.storage import State, array
 
 # A row of the lexicon: a phrase's hash, a concept, how often the phrase is inside a value of the concept,
@@ -47,7 +47,7 @@ def _occurrences(tokens: np.ndarray, tags: np.ndarray) -> np.ndarray:
     """Rows of hash, concept or -1, and 1 for a whole value: for each short phrase and each whole value."""
     rows, count = np.empty((6 * len(tokens), 3), np.int64), 0
     for last in range(len(tokens) - 1):
-        hashed = np.int64(0)
+        hashed = wide(0)
         for first in range(last, max(last - _LONGEST_ENTRY, -1), -1):
             hashed = _hashed(hashed, tokens[first, WORD])
             concept, is_whole = _tagged_as(tags, first, last)
@@ -104,7 +104,7 @@ def find_members(
     """
     count, reach, own = 0, 0, len(tags) > 0
     for last in range(len(sentence) - 1):
-        hashed, room, longest = np.int64(0), count + MEMBERS_A_TOKEN - 1, 0
+        hashed, room, longest = wide(0), count + MEMBERS_A_TOKEN - 1, 0
         # An entry's trigrams are all known, so it reaches no further back than they do.
         for first in range(last, max(last - max(reach, 2) - 1, last - _LONGEST_ENTRY, -1), -1):
             if sentence[first, WORD] == UNKNOWN:

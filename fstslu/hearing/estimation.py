@@ -84,7 +84,8 @@ def fit_judge(cases: Sequence[Case], intent_count: int) -> Judge:
 
 
 def _fit_intents(cases: Sequence[Case], into: np.ndarray) -> float:
-    matrix, used = _matrix(*zip(*(case.expected for case in cases), strict=True), NGRAM_BUCKETS)
+    columns, values = zip(*(case.expected for case in cases), strict=True)
+    matrix, used = _matrix(columns, values, NGRAM_BUCKETS)
     logs, truths = (
         np.array([case.intent_logs for case in cases]),
         (np.arange(len(cases)), [case.group for case in cases]),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fstslu.hearing.pooling import Claim, Pool
-from fstslu.jit import kernel
+from fstslu.jit import kernel, wide
 from fstslu.storage import State, array
 from fstslu.systems.labels import Labels
 
@@ -39,7 +39,7 @@ def expected_ngrams(
         start, share = ends[number - 1] if number else 0, math.exp(terms[0, -1] - terms[number, -1])
         total += share
         for last in range(start, ends[number] + 1):
-            hashed = np.int64(0)
+            hashed = wide(0)
             for at in range(last, max(last - 3, start - 2), -1):
                 word = min(words[at, 1], word_count) if start <= at < ends[number] else -1
                 hashed = (hashed + word + 2) * 6364136223846793005 ^ hashed >> 29

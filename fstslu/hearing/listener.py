@@ -85,7 +85,7 @@ class Listener:
 
     def lattice(self, words: WordLattice, strings: Strings, is_pruned: bool = True) -> WordLattice:
         """The strings side by side. Once pruned, their probabilities no longer sum to 1."""
-        paths, terms = [], strings.terms.tolist()
+        paths, terms = list[tuple[list[Word], float]](), strings.terms.tolist()
         least = terms[0][TERMS]
         total = math.log(sum([math.exp(least - own[TERMS]) for own in terms])) - least
         for rows, own in zip(strings.rows, terms, strict=True):

@@ -11,7 +11,7 @@ import numpy as np
 from fstslu.features.vocabulary import BOUNDARY
 from fstslu.hearing.confusions import MOST_HEARD, MOST_SAID
 from fstslu.hearing.language import Language, advance, start_state
-from fstslu.jit import kernel, subroutine
+from fstslu.jit import kernel, subroutine, wide
 
 RECOGNISER, LANGUAGE, WORDS, CONFUSION, CORRECTIONS = range(TERMS := 5)
 """What a string costs is the sum of these terms, each multiplied by its scale."""
@@ -130,7 +130,7 @@ def best_strings(
                 _say(beams, language, BOUNDARY)
                 _arrive(beams, end, scales)
             for arc in range(first_arcs[state], first_arcs[state + 1]):
-                label, target = np.int64(links[arc, 2]), np.int64(links[arc, 1])
+                label, target = wide(links[arc, 2]), wide(links[arc, 1])
                 _begin(beams, token, label, -1, costs[arc])
                 if label:
                     _say(beams, language, ids[label])
@@ -145,7 +145,7 @@ def best_strings(
                         if links[second, 2] and ids[links[second, 2]] == rules[rule, 1]:
                             _begin(beams, token, 0, rule, costs[arc] + costs[second])
                             _correct(beams, language, rules, rule_costs, rule)
-                            _arrive(beams, np.int64(links[second, 1]), scales)
+                            _arrive(beams, wide(links[second, 1]), scales)
                     rule += 1
     return _traced(beams, end, rules, ids)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fstslu.features.templates import ROW, Index, find_pairs
 from fstslu.features.vocabulary import CAPITAL, UNKNOWN, WORD
-from fstslu.jit import subroutine
+from fstslu.jit import subroutine, wide
 from fstslu.systems.examples import Examples
 
 _SENTENCES_A_CALL = 1_000
@@ -109,7 +109,7 @@ def disguise(
     row, end, length, random = lessons.starts[number], lessons.starts[number + 1], 0, lessons.random
     lower_case = chance(random) < 2 * recipe.dropout
     while row < end:
-        source, tag = np.int64(row), lessons.tags[row]
+        source, tag = wide(row), lessons.tags[row]
         size = _unit_length(lessons.tags, source)
         row += size
         if tag and chance(random) < recipe.swapping:

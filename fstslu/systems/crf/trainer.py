@@ -24,7 +24,7 @@ from fstslu.features.templates import (
     Index,
     token_features,
 )
-from fstslu.jit import kernel, subroutine
+from fstslu.jit import kernel, subroutine, wide
 from fstslu.systems.basis import Basis
 from fstslu.systems.crf.trellis import (
     Trellis,
@@ -190,7 +190,7 @@ def learn(
     )
     own_features, shares = np.empty(PER_ROW * longest + SEEN, np.int32), np.empty(len(state_starts) - 1)
     for number in order:
-        gold = np.int64(lessons.groups[number])
+        gold = wide(lessons.groups[number])
         length = disguise(lessons, number, index, recipe, rows, gold_tags)
         count = rivals(strategy, index, rows[: length + 1], gold, own_features, shares)
         if length == 0 or (count < 0 and state_starts[gold + 1] - state_starts[gold] == 1):

@@ -7,7 +7,7 @@ import numpy as np
 
 from fstslu.features.conjunctions import Buckets
 from fstslu.features.vocabulary import START
-from fstslu.jit import called, kernel, subroutine
+from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.systems.discriminative import (
     SWEPT_FROM,
     Shared,
@@ -191,7 +191,7 @@ def lattice_arcs(
     work, tokens, starts = _prepare(model, records, floor)
     trellis, posteriors = work.trellis, work.posteriors
     nodes = np.empty(trellis.closed.shape, np.int64)
-    count = last = np.int64(0)
+    count = last = wide(0)
     limit = np.float64(math.inf)
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]

@@ -46,7 +46,7 @@ from fstslu.features.templates import (
     token_features,
 )
 from fstslu.features.vocabulary import CAPITAL
-from fstslu.jit import kernel, subroutine
+from fstslu.jit import kernel, subroutine, wide
 from fstslu.systems.semicrf.weights import PARTS, Weights, add_weights
 
 LISTED, COVERED = KINDS * STRENGTHS, KINDS * STRENGTHS + 1
@@ -142,11 +142,11 @@ def _hint_start(sentence: np.ndarray, last: int, kind: int) -> int:
 @subroutine
 def _find_clues(view: View, sentence: np.ndarray, tags: np.ndarray) -> None:
     member_count = find_members(view.index.lexicon, view.index.directory, sentence, tags, view.members)
-    count = done = np.int64(0)
+    count = done = wide(0)
     for at in range(len(sentence) - 1):
         view.clue_starts[at] = count
         while done < member_count and view.members[done, LAST_TOKEN] == at:
-            member, start, feature = view.members[done], np.int64(-1), np.int64(-1)
+            member, start, feature = view.members[done], wide(-1), wide(-1)
             kind, share = member[KIND], member[STRENGTH] % SHARES
             if kind == ENTRY:
                 start = member[FIRST_TOKEN]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fstslu.features.conjunctions import Buckets
 from fstslu.features.templates import PER_ROW, ROW, SEEN, Index
-from fstslu.jit import kernel, subroutine
+from fstslu.jit import kernel, subroutine, wide
 from fstslu.systems.basis import Basis
 from fstslu.systems.learning import Lessons, Recipe, batches, chance, descend, disguise
 from fstslu.systems.semicrf.features import (
@@ -80,7 +80,7 @@ class Learner(NamedTuple):
 def _entry(learner: Learner, feature: int, slot: int) -> int:
     """A feature's entry for a slot, made if need be; -1 if there is no room. A full run moves and doubles."""
     weights = learner.weights
-    start, end = np.int64(weights.starts[feature]), np.int64(weights.ends[feature])
+    start, end = wide(weights.starts[feature]), wide(weights.ends[feature])
     for entry in range(start, end):
         if weights.slots[entry] == slot:
             return entry
@@ -215,8 +215,9 @@ def _learn_transitions(
             following = (tags[at] + 1) // 2 if at < len(tags) - 1 else slots[size]
             errors[previous, following] -= 1.0
             previous = following
-    for source in slots[: size + 1]:
-        for target in slots[: size + 1]:
+    for row in range(size + 1):
+        for column in range(size + 1):
+            source, target = wide(slots[row]), wide(slots[column])
             if abs(errors[source, target]) > recipe.negligible:
                 descend(learner.transitions[source], target, errors[source, target], recipe)
                 learner.weights.steps[source, target] = math.exp(learner.transitions[source, 0, target])
@@ -246,7 +247,7 @@ def learn(
     view.veil[1] = recipe.dropout * 0x10000
     for number in order:
         gold, length = (
-            np.int64(lessons.groups[number]),
+            wide(lessons.groups[number]),
             disguise(lessons, number, index, recipe, rows, all_tags),
         )
         sentence, tags = rows[: length + 1], all_tags[: length + 1]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.jit import kernel, subroutine
+from fstslu.jit import kernel, subroutine, wide
 from fstslu.systems.semicrf.features import View, score_group, score_segment
 from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, Weights
 
@@ -172,9 +172,7 @@ def trace_best(trellis: Trellis, length: int, size: int) -> tuple[int, float]:
     for number in range(trellis.ends[length] + 1):
         is_end = number == trellis.ends[length]
         first, label = (
-            (length, size)
-            if is_end
-            else (np.int64(segments[number, FIRST]), np.int64(segments[number, LABEL]))
+            (length, size) if is_end else (wide(segments[number, FIRST]), wide(segments[number, LABEL]))
         )
         previous, best = -1, -1.0 if first else trellis.steps[size, label]
         for other in range(trellis.ends[first - 1] if first else 0, trellis.ends[first]):
