@@ -25,7 +25,7 @@ def train_fstslu(corpus_path: Path, language: str, model_path: Path) -> float:
 
 
 def train_baseline(corpus_path: Path, baseline_path: Path, algorithm: str, model_path: Path) -> float:
-    baseline = _import_file(baseline_path)
+    baseline = import_file(baseline_path)
     # The baseline writes its tagger to a temporary file; keep it, to weigh it and to load it again.
     baseline.tempfile = SimpleNamespace(NamedTemporaryFile=lambda: model_path.open("wb"))
     rows = read_rows(corpus_path)
@@ -44,7 +44,7 @@ def parse_as_batch(model_path: Path, texts: list[str]) -> float:
 
 def tag_with_baseline(baseline_path: Path, model_path: Path, texts: list[str]) -> float:
     """Features and `tag()` alone: no tokenising, intent, offsets or confidences."""
-    baseline = _import_file(baseline_path)
+    baseline = import_file(baseline_path)
     tagger = baseline.pycrfsuite.Tagger()
     tagger.open(str(model_path))
     tagger.tag(baseline.features(WARM_UP.split()))
@@ -72,7 +72,7 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def _import_file(path: Path) -> ModuleType:
+def import_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(path.stem, path)
     if spec is None or spec.loader is None:
         raise SystemExit(f"{path} is not a Python file")

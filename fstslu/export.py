@@ -7,6 +7,7 @@ from pathlib import Path
 from fstslu.errors import FstsluError, InputError
 from fstslu.files import FilePath, write_atomically
 from fstslu.grammar.export import labelled_fst
+from fstslu.lattice.openfst import symbol_table
 from fstslu.model import Model
 from fstslu.systems.static import Static
 
@@ -20,7 +21,7 @@ def export_model(model: Model, folder: FilePath) -> list[Path]:
     if not files:
         raise FstsluError(
             f"the model has no static transducers, only {', '.join(model.systems)};"
-            " train one with sfst, mt or a grammar"
+            " train one with sfst, mt, a grammar or recogniser output"
         )
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -35,6 +36,11 @@ def export_model(model: Model, folder: FilePath) -> list[Path]:
 def _files(model: Model) -> Iterator[tuple[str, bytes]]:
     if model._grammar and model._grammar.templates:
         yield "grammar.fst", labelled_fst(model._grammar).write_to_string()
+    if (listener := model._decoder.listener) and len(listener.confusions.rules):
+        # Ids start at 2, so a filler takes the label 1.
+        symbols = symbol_table("words", ["<edge>", *listener.vocabulary.words])
+        fst = listener.confusions.fst(listener.vocabulary.word_count)
+        yield "confusions.fst", fst.set_input_symbols(symbols).set_output_symbols(symbols).write_to_string()
     for system in model._decoder.systems:
         if isinstance(system, Static):
             for name, fst in zip(system.transducer_names, system.labelled_fsts(), strict=True):

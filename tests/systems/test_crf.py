@@ -4,10 +4,11 @@ from itertools import pairwise, product, starmap
 
 import numpy as np
 import pytest
-from support import line
+from support import check_gradient, intent_score, line
 
 from fstslu.features.templates import PER_TOKEN, find_pairs, token_features
 from fstslu.lattice import WordLattice
+from fstslu.systems import STRATEGIES
 from fstslu.systems.basis import Basis
 from fstslu.systems.crf import Crf
 from fstslu.systems.crf.trainer import Learner, learn
@@ -23,14 +24,14 @@ CORPUS = [line("go [new york](city) [now](time)", "go"), line("stay [here](place
 class Tiny:
     """Random weights, and the model's definition written out path by path."""
 
-    def __init__(self, kind):
-        self.kind = kind
+    def __init__(self, kind, name):
+        self.kind, self.name = kind, name
         self.basis, self.examples = Basis.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
-        self.strategy = Strategy.blank("two-pass-a", self.basis)
+        self.strategy = Strategy.blank(name, self.basis)
         self.learner = Learner.blank(self.basis.index.token_feature_count, self.basis.labels)
         learner, random = self.learner, np.random.default_rng(0)
         learner.rows[:-1], learner.rows[-1] = np.arange(1, len(learner.rows)), len(learner.rows) - 1
-        for weights in self.weights():
+        for weights in *self.weights(), self.strategy.weights[:, 0]:
             weights[:] = random.normal(0, 0.3, weights.shape)
         if kind is Logpos:
             learner.transitions[:, 0, -1] = 0.0  # It has no weights for ending a sentence.
@@ -41,8 +42,14 @@ class Tiny:
     def weights(self):
         return self.learner.features[1:, 0], self.learner.bias[0], self.learner.transitions[:, 0]
 
-    def posteriors(self, group):
-        """The probability of each well-formed tag sequence of the first sentence."""
+    def probabilities(self, groups):
+        priors = {it: math.exp(intent_score(self.strategy, self.basis, self.sentence, it)) for it in groups}
+        masses = {(it, path): priors[it] * mass for it in groups for path, mass in self.masses(it).items()}
+        total = sum(masses.values())
+        return {key: mass / total for key, mass in masses.items()}
+
+    def masses(self, group):
+        """The potential of each well-formed tag sequence of the first sentence."""
         features, bias, transitions = (weights.astype(float) for weights in self.weights())
         starts, tags = self.basis.labels.states
         state = {int(tags[number]): number for number in range(starts[group], starts[group + 1])}
@@ -70,8 +77,7 @@ class Tiny:
         scores = {
             path: sum(starmap(score, steps)) + transitions[path[-1], -1] for path, steps in paths.items()
         }
-        total = sum(map(math.exp, scores.values()))
-        return {path: math.exp(score) / total for path, score in scores.items()}
+        return {path: math.exp(score) for path, score in scores.items()}
 
     def system(self):
         learner = self.learner
@@ -79,9 +85,9 @@ class Tiny:
         return self.kind(self.basis, weights, self.strategy.trained())
 
 
-@pytest.fixture(params=[Crf, Logpos])
+@pytest.fixture(params=[*((Crf, name) for name in STRATEGIES), (Logpos, "two-pass-a")], ids=str)
 def tiny(request):
-    return Tiny(request.param)
+    return Tiny(*request.param)
 
 
 def tags_of(reading, labels):
@@ -95,12 +101,11 @@ def tags_of(reading, labels):
 def test_the_lattice_holds_every_reading_with_its_probability(tiny):
     lattice = tiny.system().lattice(WordLattice.from_text(CORPUS[0].text), PLAIN, 60.0)
     intents = {mark.name: mass for mark, mass in lattice.intent_posteriors().items()}
-    expected = {
-        (intent, path): intents[intent] * share
-        for group, intent in enumerate(tiny.basis.labels.intents)
-        if intent is not None
-        for path, share in tiny.posteriors(group).items()
-    }
+    expected = {}
+    for groups in [[0, 1]] if tiny.name.startswith("one") else [[0], [1]]:
+        total = sum(intents[tiny.basis.labels.intents[group]] for group in groups)
+        for (group, path), share in tiny.probabilities(groups).items():
+            expected[tiny.basis.labels.intents[group], path] = total * share
     # Out of scope is too unlikely here to have a posterior, but may have a path.
     readings = [reading for reading in lattice.readings() if reading.intent.name in intents]
     found = {(r.intent.name, tags_of(r, tiny.basis.labels)): math.exp(-r.cost) for r in readings}
@@ -114,21 +119,13 @@ def test_the_lattice_holds_every_reading_with_its_probability(tiny):
 
 
 def test_a_step_follows_the_numeric_gradient(tiny):
-    examples, gold = tiny.examples, tuple(tiny.examples.tags[:4])
-    numeric = [np.zeros(weights.shape) for weights in tiny.weights()]
-    for weights, gradient in zip(tiny.weights(), numeric, strict=True):
-        for place in list(np.ndindex(weights.shape))[:: 1 + weights.size // 150]:
-            middle, losses = weights[place], []
-            for shift in (0.01, -0.01):
-                weights[place] = middle + shift
-                losses.append(-math.log(tiny.posteriors(0)[gold]))
-            weights[place], gradient[place] = middle, (losses[0] - losses[1]) / 0.02 or math.ulp(0)
-    before = [weights.copy() for weights in tiny.weights()]
-    # Damping this large turns AdaGrad into plain descent, with a rate of 1.
-    recipe = Recipe(rate=1e4, damping=1e8, dropout=0.0, forgetting=0.0, margin=0.0, negligible=0.0)
-    recipe = recipe._replace(is_local=tiny.kind is Logpos)
-    basis, lessons = tiny.basis, Lessons.of(examples, 0)
-    learn(tiny.learner, tiny.strategy, recipe, basis.index, basis.labels.states, lessons, np.array([0]))
-    for old, new, gradient in zip(before, tiny.weights(), numeric, strict=True):
-        assert np.abs(gradient).max() > 0.1
-        assert (old - new)[gradient != 0] == pytest.approx(gradient[gradient != 0], abs=1e-3)
+    # Damping this large turns AdaGrad into plain descent.
+    recipe = Recipe(rate=2.0, damping=1e8, dropout=0.0, forgetting=0.0, margin=0.0, negligible=0.0)
+    recipe, gold = recipe._replace(is_local=tiny.kind is Logpos), (0, tuple(tiny.examples.tags[:4]))
+    rest = tiny.basis.index, tiny.basis.labels.states, Lessons.of(tiny.examples, 0), np.array([0])
+    check_gradient(
+        [*tiny.weights(), tiny.strategy.weights[:, 0]],
+        lambda: -math.log(tiny.probabilities([0] if tiny.name == "two-pass-a" else [0, 1])[gold]),
+        lambda: learn(tiny.learner, tiny.strategy, recipe, *rest),
+        rate=2e-4,
+    )

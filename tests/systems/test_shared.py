@@ -11,7 +11,7 @@ import fstslu
 TEXTS = ["a double room in Lyon for two nights", "will it rain in Oslo tomorrow", "cancel my booking"]
 
 
-@pytest.fixture(scope="module", params=["crf", "logpos", "svm", "sfst", "mt"])
+@pytest.fixture(scope="module", params=["semicrf", "crf", "logpos", "svm", "sfst", "mt"])
 def system(request):
     return request.param
 
