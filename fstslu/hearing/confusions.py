@@ -6,12 +6,18 @@ The transducer copies any word for free. Each rule is a further path from its on
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import zip_longest
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fstslu.features.vocabulary import FIRST_WORD
+from fstslu.lattice.openfst import from_packed, pack_arc
 from fstslu.scoring import Edit, align
 from fstslu.storage import State, array
+
+if TYPE_CHECKING:
+    import pynini
 
 MOST_HEARD, MOST_SAID = 2, 3
 _LEAST_SHARE, _RULES_A_PHRASE = 0.05, 3
@@ -41,6 +47,17 @@ class Confusions(NamedTuple):
                 rules.append((*(*heard, -1)[:MOST_HEARD], *(*said, -1, -1, -1)[:MOST_SAID], -math.log(share)))
         table = np.array(sorted(rules)).reshape(-1, MOST_HEARD + MOST_SAID + 1)
         return cls(table[:, :-1].astype(np.int32), table[:, -1].astype(np.float32))
+
+    def fst(self, word_count: int) -> "pynini.Fst":
+        """The transducer in OpenFst. A word's label is its id, and 0 is epsilon."""
+        arcs = [[pack_arc(word, word, 0.0, 0) for word in range(FIRST_WORD, word_count)]]
+        for rule, cost in zip(self.rules.clip(0).tolist(), self.costs.tolist(), strict=True):
+            state, steps = 0, list(zip_longest(rule[:MOST_HEARD], rule[MOST_HEARD:], fillvalue=0))
+            for step in filter(any, steps):
+                arcs[state].append(pack_arc(*step, 0.0, state := len(arcs)))
+                arcs.append([])
+            arcs[state].append(pack_arc(0, 0, cost, 0))
+        return from_packed(arcs, [0.0, *[math.inf] * (len(arcs) - 1)]).rmepsilon().arcsort("ilabel")
 
     def state(self) -> State:
         """What a model file holds."""
