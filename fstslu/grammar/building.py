@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from fstslu.files import read_lines
+from fstslu.files import read_bytes
 from fstslu.grammar.analysis import analyse, reachable
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.compiler import compile_templates
@@ -55,9 +55,10 @@ def _lines(templates: Sequence[Template]) -> dict[str, str]:
     places = dict.fromkeys(template.place.rpartition(":")[0] for template in templates)
     lines: dict[str, list[str]] = {}
     for path in filter(os.path.isfile, dict.fromkeys(place.rpartition(":")[0] for place in places)):
-        for place, line in read_lines(path):
-            if place in places:
-                lines.setdefault(PurePath(place).name, []).append(line.strip())
+        for number, line in enumerate(read_bytes(path).splitlines(), 1):
+            if (place := f"{path}:{number}") in places:
+                # JSGF allows other encodings, and the line is only there to be shown.
+                lines.setdefault(PurePath(place).name, []).append(line.decode(errors="replace").strip())
     return {place: "\n".join(found) for place, found in lines.items()}
 
 

@@ -60,9 +60,10 @@ def find_path(
 
 
 def losses(picture: Picture, path: list[int]) -> list[dict[str, Any]]:
-    """Each fork at which a path does not take the best way on: its arc, the rival, and what that costs.
+    """Each fork at which a path does not take the best way on: the two ways, and what that costs.
 
-    The costs add up to the path's distance from the best one.
+    `arcs` and `rivals` go on at their best until they meet again. The costs add up to the path's distance
+    from the best one.
     """
     remaining, forks = picture.graph.backward(summed=False), []
 
@@ -73,8 +74,15 @@ def losses(picture: Picture, path: list[int]) -> list[dict[str, Any]]:
         source = picture.arcs[arc].source
         rival = min(range(*picture.graph.first_arcs[source : source + 2]), key=onward)
         if (cost := onward(arc) - onward(rival)) > _TIE:
-            forks.append({"arc": arc, "rival": rival, "cost": round(cost, 4)})
+            arcs, rivals = _until_they_meet(picture, arc, rival)
+            forks.append({"arcs": arcs, "rivals": rivals, "cost": round(cost, 4)})
     return forks
+
+
+def _until_they_meet(picture: Picture, *forks: int) -> list[list[int]]:
+    ways = [(path := picture.path_through(arc))[path.index(arc) :] for arc in forks]
+    meeting = min(set.intersection(*({picture.arcs[arc].target for arc in way} for way in ways)))
+    return [[arc for arc in way if picture.arcs[arc].target <= meeting] for way in ways]
 
 
 def _tokens(parse: Parse, words_only: bool) -> list[_Token]:

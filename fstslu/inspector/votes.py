@@ -58,7 +58,10 @@ def votes(
         {"name": name, "weight": weights.get(name), "abstains": not ballot}
         for name, ballot in zip(lattices, ballots, strict=True)
     ]
-    return {"systems": systems, "rows": rows, "note": _note(decoder, stages)}
+    note = _note(decoder, stages)
+    if decoder.systems and "grammar" in lattices and "grammar" not in weights:
+        note += " The grammar has no vote; it decides alone, where it matches the likeliest words."
+    return {"systems": systems, "rows": rows, "note": note}
 
 
 def _ballot(decoder: Decoder, name: str, lattice: ConceptLattice) -> ConceptLattice:

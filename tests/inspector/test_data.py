@@ -7,6 +7,7 @@ from support import line
 
 import fstslu
 from fstslu.inspector import inspect
+from fstslu.resources import shipped
 
 TEXT = "somewhere to sleep for two in San Jose"
 WRONG = line("somewhere to sleep for [two](nights) in [San Jose](city)", "book_hotel")
@@ -76,7 +77,7 @@ def test_the_losses_add_up_to_the_distance_from_the_best_path(data, system):
     best, right = [arc for arc in lattice["arcs"] if not arc["rank"]], lattice["reference"]
     distance = total(arcs_of(lattice, right["path"]), "cost") - total(best, "cost")
     assert total(right["losses"], "cost") == pytest.approx(distance, abs=0.01)
-    assert "nights" in [lattice["arcs"][loss["arc"]]["concept"] for loss in right["losses"]]
+    assert "nights" in [lattice["arcs"][arc]["concept"] for loss in right["losses"] for arc in loss["arcs"]]
 
 
 def test_an_intents_vote_is_the_weighted_sum_of_the_systems(data):
@@ -108,6 +109,23 @@ def test_an_input_without_words(voting, given):
     data = inspect(voting, given, reference=WRONG)
     assert json.dumps(data, allow_nan=False)
     assert not any(lattice["reference"] for lattice in data["lattices"])
+
+
+def test_a_grammar_alone():
+    data = inspect(
+        fstslu.train(grammars=[shipped("grammars") / "travel" / "en.gram"]), "a double room in Lyon"
+    )
+    assert list(lattices_of(data)) == ["words", "grammar"]
+    assert [row["name"] for row in data["votes"]["rows"]] == ["book_hotel", "room_type", "city"]
+
+
+def test_rover_without_intents():
+    corpus = [line(f"{start} to [{city}](city)") for start in ("fly", "go") for city in ("Oslo", "Rome")]
+    data = inspect(
+        fstslu.train(corpus, system="crf,semicrf", combine="rover"), "go to Rome", reference=corpus[3]
+    )
+    assert [(row["name"], row["shares"]) for row in data["votes"]["rows"]] == [("city", [1.0, 1.0])]
+    assert all(lattice["reference"]["losses"] == [] for lattice in data["lattices"])
 
 
 def test_a_label_that_the_model_lacks_is_pointed_out(travel_crf):

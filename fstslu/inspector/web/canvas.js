@@ -1,6 +1,6 @@
 // The drawing of one lattice, with pan and zoom.
 
-const SMALLEST_FIT = 0.6, LARGEST_FIT = 1.15, DRAG = 4;
+const SMALLEST_FIT = 0.75, LARGEST_FIT = 1.15, DRAG = 4;
 
 class Canvas {
   /** `onPick` gets the arc that is clicked. */
@@ -43,7 +43,7 @@ class Canvas {
     svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: arc.intent ? 12 : 6 }),
     svg("text", { y: tag ? -6 : 0 }, main),
     tag && svg("text", { class: "tag", y: 9 }, tag),
-    loss && svg("g", { class: "loss", transform: `translate(${width / 2} ${-height / 2})` },
+    loss && svg("g", { class: "loss", transform: `translate(${width / 2} ${-height / 2 - 3})` },
       svg("rect", { x: -22, y: -9, width: 44, height: 16, rx: 8 }), svg("text", { y: -1 }, signed(loss))));
   }
 
@@ -76,8 +76,10 @@ class Canvas {
 
   onWheel(event) {
     // The plain wheel is left to scroll the page. A touchpad's pinch arrives with Ctrl.
-    if (!event.ctrlKey && !event.metaKey) return;
+    const zooms = event.ctrlKey || event.metaKey;
+    if (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
     event.preventDefault();
+    if (!zooms) return this.move(this.x - event.deltaX, this.y, this.scale);
     const { left, top } = this.node.getBoundingClientRect(), turn = Math.max(-40, Math.min(40, event.deltaY));
     this.zoom(Math.exp(-turn / 150), event.clientX - left, event.clientY - top);
   }

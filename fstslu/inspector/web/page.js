@@ -17,7 +17,7 @@ class Inspector {
     this.details = html("aside", { class: "details" });
     refill(root, this.header(), this.latticeCard(), html("div", { class: "below" },
       html("section", { class: "card" }, html("h2", {}, "Readings"), this.readings,
-        html("p", { class: "quiet" }, "Best first. Click one to light up its path.")),
+        html("p", { class: "quiet" }, "Best first, each with its intent's confidence. Click one to light up its path.")),
       html("section", { class: "card" }, voteTable(data.votes, this.colours))));
     this.open(data.lattices.at(-1));
   }
@@ -46,7 +46,7 @@ class Inspector {
       this.details);
   }
 
-  open(lattice, picked = lattice.arcs[lattice.reference?.losses[0]?.arc]) {
+  open(lattice, picked = lattice.arcs[lattice.reference?.losses[0]?.arcs[0]]) {
     Object.assign(this, { lattice, picked });
     this.slider.max = Math.max(0, ...lattice.arcs.map((arc) => arc.rank));
     this.slider.value = FIRST_PATHS - 1;
@@ -72,7 +72,7 @@ class Inspector {
     const { arcs, readings, reference } = this.lattice;
     const setOf = (numbers) => new Set((numbers ?? []).map((number) => arcs[number]));
     const lit = setOf(readings[this.reading]), right = setOf(reference?.path);
-    const losses = new Map(reference?.losses.map(({ arc, cost }) => [arcs[arc], cost]));
+    const losses = new Map(reference?.losses.map((loss) => [arcs[loss.arcs[0]], loss.cost]));
     const wanted = arcs.filter((arc) => arc.rank <= +this.slider.value || lit.has(arc) || right.has(arc) || arc === this.picked);
     const shown = withWholePaths(arcs, wanted);
     this.canvas.draw(shown, { lit, right, losses, picked: this.picked });

@@ -54,13 +54,21 @@ function lossReport(lattice, onPick) {
       : "The right path is not in this lattice: its words, intent or concepts are not on offer, or lie beyond the beam.";
   }
   if (!lattice.reference.losses.length) return "The right path is the best one here.";
-  const link = (number) => html("button", { class: "link", onclick: () => onPick(lattice.arcs[number]) }, arcName(lattice.arcs[number]));
+  const links = (arcs) => html("span", { class: "way" },
+    arcs.map((arc) => [html("button", { class: "link", onclick: () => onPick(arc) }, arcName(arc)), " "]));
+  const fork = (loss) => {
+    const [ours, theirs] = [loss.arcs, loss.rivals].map((way) => way.map((number) => lattice.arcs[number]));
+    while (ours.length > 1 && theirs.length > 1 && arcName(ours.at(-1)) === arcName(theirs.at(-1))) {
+      ours.pop();
+      theirs.pop();
+    }
+    return html("li", {}, html("span", { class: "badge bad" }, signed(loss.cost)), " where it takes ", links(ours), "and not ", links(theirs));
+  };
   const odds = Math.exp(margin(lattice));
-  const times = odds < 1e6 ? odds.toLocaleString("en", { maximumSignificantDigits: 2 }) : "over a million";
+  const times = odds < 1e6 ? odds.toLocaleString("en", { maximumSignificantDigits: odds < 2 ? 3 : 2 }) : "over a million";
   return [
     html("b", {}, `The right path loses by ${margin(lattice).toFixed(2)}`), `, so the best is ${times} times as likely.`,
-    html("ul", {}, lattice.reference.losses.map(({ arc, rival, cost }) =>
-      html("li", {}, html("span", { class: "badge bad" }, signed(cost)), " where it takes ", link(arc), " and not ", link(rival)))),
+    html("ul", {}, lattice.reference.losses.map(fork)),
   ];
 }
 
