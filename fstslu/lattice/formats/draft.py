@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,6 +68,22 @@ class Draft:
         nodes = np.array([sources, targets], np.int64)
         costs_and_times = np.array(costs, float), start, finals, np.array(times, float).T
         return cls(place, lambda at: places[at], nodes[0], nodes[1], words, *costs_and_times)
+
+    def joined(self, links: list[Link]) -> "Draft":
+        """This draft with some more links. It must have times."""
+        if not links:
+            return self
+        more, count = Draft.of(self.place, links, self.start, self.finals), len(self.costs)
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(more, name)])
+            for name in ("sources", "targets", "costs", "times")
+        }
+        return replace(
+            self,
+            place_of=lambda at: self.place_of(at) if at < count else more.place_of(at - count),
+            words=[*self.words, *more.words],
+            **arrays,
+        )
 
     def lattice(self, identifier: str | int | None) -> WordLattice:
         """The paths from the start to an end."""

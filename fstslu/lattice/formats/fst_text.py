@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
     """The one lattice of a file. A transducer's words are its outputs."""
     for record in read_records(path):
-        if not (rows := list(record.rows())):
-            continue
+        rows = list(record.rows())
         word_at = 2 if _is_acceptor([fields for _, fields in rows]) else 3
         links, finals = [], {}
         for place, fields in rows:

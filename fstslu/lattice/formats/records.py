@@ -58,9 +58,10 @@ def read_records(path: FilePath, boundary: re.Pattern[str] | None = None) -> Ite
 def _checked(record: Record) -> Iterator[Record]:
     _check_size(record)
     check_utf8(record.text, record.name, record.line)
-    if record.text and not record.text.isspace():
-        # Files joined with `cat` keep their byte-order marks.
-        yield record._replace(text=record.text.replace("\ufeff", ""))
+    # Files joined with `cat` keep their byte-order marks.
+    text = record.text.replace("\ufeff", "")
+    if text and not text.isspace():
+        yield record._replace(text=text)
 
 
 def _check_size(record: Record) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fstslu.errors import FstsluWarning, InputError
 from fstslu.files import FilePath
-from fstslu.lattice.formats.draft import Draft
+from fstslu.lattice.formats.draft import Draft, Link, spoken
 from fstslu.lattice.formats.names import stem_of
 from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import Record, amounts, index, indices, number, numbers, read_records
@@ -83,21 +83,31 @@ def _lattice(record: Record, identifier: str | None, options: Options) -> WordLa
     if nodes.first_without("t") is None:
         times = amounts(nodes.column("t"), "time", nodes.place_of)
 
-    # No link has taken the word of the last node, or of the first, so it gets a link of its own.
-    spare, outer, count = int(names.max()) + 1, ends if is_early else starts, len(costs)
-    inner, extra = names[outer], np.full(len(outer), spare)
+    start, finals = int(names[starts[0]]), dict.fromkeys(names[ends].tolist(), 0.0)
+    spans = times[np.column_stack([sources, targets])]
     draft = Draft(
         record.place(),
-        lambda at: links.place_of(at) if at < count else record.place(),
-        np.append(names[sources], inner if is_early else extra),
-        np.append(names[targets], extra if is_early else inner),
-        [*words.tolist(), *node_words[outer]],
-        np.append(costs, np.zeros(len(outer))),
-        int(names[starts[0]]) if is_early else spare,
-        {spare: 0.0} if is_early else dict.fromkeys(names[ends].tolist(), 0.0),
-        times[np.column_stack([np.append(sources, outer), np.append(targets, outer)])],
+        links.place_of,
+        names[sources],
+        names[targets],
+        words.tolist(),
+        costs,
+        start,
+        finals,
+        spans,
     )
-    return draft.lattice(identifier)
+    # No link has taken the word of the last node, or of the first, so it gets a link of its own.
+    extra = []
+    for spare, row in enumerate(ends if is_early else starts, int(names.max()) + 1):
+        if spoken(node_words[row]):
+            node = int(names[row])
+            if is_early:
+                finals[spare] = finals.pop(node)
+            else:
+                draft.start = spare
+            source, target = (node, spare) if is_early else (spare, node)
+            extra.append(Link(record.place(), source, target, node_words[row], 0.0, times[row], times[row]))
+    return draft.joined(extra).lattice(identifier)
 
 
 def _check_sizes(record: Record, fields: Fields) -> None:

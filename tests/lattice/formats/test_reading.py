@@ -62,6 +62,7 @@ def test_htk_nodes_end_their_words_and_pocketsphinx_nodes_start_them(read, share
     lattice = read("b.lat", POCKETSPHINX)
     assert (lattice.id, timed(lattice)) == ("b", [("'em", 0.1, 0.4)])
     assert shares(lattice) == {"'em": 0.75, "them": 0.25}
+    assert timed(read("b.lat", POCKETSPHINX.replace("!SENT_END", "all")))[-1] == ("all", 0.9, 0.9)
 
 
 def test_pocketsphinx_without_posteriors_is_pointed_out(read):

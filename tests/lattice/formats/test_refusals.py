@@ -60,6 +60,7 @@ def test_whole_files(samples, read):
         ("b.slf", samples["a.slf"].replace("Lyon", "Orléans").encode("latin-1"), "b.slf:11: not UTF-8"),
         ("b.fst", Path("a.fst").read_bytes()[:-9], "b.fst: the file is truncated"),
         ("b.slf", "", "b.slf: the file has no lattice"),
+        ("b.ark", "\ufeff\ufeff", "b.ark: the file has no lattice"),
         ("b.zip", "no archive", "b.zip: cannot unpack"),
         ("b.wav", "RIFF", "b.wav: unknown kind"),
         ("none.slf", None, "none.slf: cannot read the file"),
