@@ -6,10 +6,12 @@ from support import line
 
 from fstslu.features.sentences import feature_lists, feature_sizes
 from fstslu.features.templates import unpack
+from fstslu.features.vocabulary import FIRST_WORD
 from fstslu.fitting import settings_of
 from fstslu.systems.basis import Basis
 from fstslu.systems.maxent import MaxEnt, estimates, intent_posteriors
-from fstslu.systems.maxent.calibration import cut_of, sharpness_of
+from fstslu.systems.maxent.calibration import cut_of, openness_of, sharpness_of
+from fstslu.systems.maxent.familiarity import word_roles
 
 
 def basis_of(corpus):
@@ -79,17 +81,36 @@ def test_the_sharpness_of_known_odds_is_recovered():
     assert sharpness_of(scores, scores.argmax(axis=1) == truth) == pytest.approx(0.8, abs=0.05)
 
 
-def test_the_cut_is_lower_with_more_errors_or_fewer_sentences():
-    familiarities, all_right = np.linspace(1, 3, 4_000), np.ones(4_000, bool)
-    usual = cut_of(familiarities, all_right)
+def test_the_cut_is_lower_with_more_errors_fewer_sentences_or_open_values():
+    familiarities, all_right = np.linspace(1, 2, 4_000), np.ones(4_000, bool)
+    usual = cut_of(familiarities, all_right, 0)
     assert (familiarities < usual).mean() < 0.012
-    assert cut_of(familiarities, np.arange(4_000) % 5 > 0) < usual
-    assert cut_of(familiarities[::100], all_right[::100]) < usual
+    assert cut_of(familiarities, np.arange(4_000) % 5 > 0, 0) < usual
+    assert cut_of(familiarities[::100], all_right[::100], 0) < usual
+    assert cut_of(familiarities, all_right, 0.3) < usual
+
+
+def test_openness_counts_sentences_with_a_new_word_in_a_value():
+    texts = ["to [Lyon](city)", "from [Lyon](city)", "to [Le Mans](city)", "stop"]
+    assert openness_of(basis_of([line(text, "go") for text in texts])[1]) == 0.25
+
+
+def test_value_words_are_never_outside_a_value_in_the_chosen_sentences():
+    texts = ["play [let it be](song)", "play it", "play [yesterday](song)"]
+    basis, examples = basis_of([line(text, "play") for text in texts])
+    value_words = word_roles(examples, basis.index, np.array([True, True, False]))[1]
+    assert [basis.vocabulary.words[it - FIRST_WORD] for it in np.flatnonzero(value_words)] == ["let", "be"]
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("sharpness", 0), ("cut", float("nan")), ("threshold", 2), ("openers", np.zeros(1, bool))],
+    [
+        ("sharpness", 0),
+        ("cut", float("nan")),
+        ("threshold", 2),
+        ("openers", np.zeros(1, bool)),
+        ("value_words", np.zeros(1, bool)),
+    ],
 )
 def test_a_damaged_state_is_refused(basis, name, value):
     with pytest.raises(ValueError, match=r"out of range|wrong size"):

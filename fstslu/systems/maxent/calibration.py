@@ -4,10 +4,14 @@ import math
 
 import numpy as np
 
+from fstslu.features.vocabulary import WORD
+from fstslu.systems.examples import Examples
+
 _USUAL_SHARPNESS, _MOST_CHANGE, _TRUSTED_COUNT = 0.6, 2.5, 30
 _ACCURACIES, _LOSSES = (0.88, 0.94, 0.97, 0.985), (0.002, 0.014, 0.014, 0.007)
+_OPENNESSES, _MOST_LOSSES = (0.02, 0.1), (0.014, 0.0025)
 # Sentences sampled from a grammar are all alike, and real ones must not be held to that standard.
-_HIGHEST_CUT = 2.4
+_HIGHEST_CUT = 1.9
 # The cut with no sentence to go by, and how many sentences that counts as.
 _SAFE_CUT, _SAFE_COUNT = -0.6, 40
 
@@ -24,15 +28,24 @@ def sharpness_of(scores: np.ndarray, is_right: np.ndarray) -> float:
     return _USUAL_SHARPNESS * math.exp(change * len(scores) / (len(scores) + _TRUSTED_COUNT))
 
 
-def cut_of(familiarities: np.ndarray, is_right: np.ndarray) -> float:
+def openness_of(examples: Examples) -> float:
+    """The share of sentences with a value that has a word found nowhere else."""
+    words = examples.tokens[:, WORD]
+    is_new = (np.bincount(words)[words] == 1) & (examples.tags > 0)
+    return float(np.logical_or.reduceat(is_new, examples.starts[:-1]).mean())
+
+
+def cut_of(familiarities: np.ndarray, is_right: np.ndarray, openness: float) -> float:
     """The familiarity below which only a small share of the right answers lie.
 
     Where the classifier often errs, sentences in scope are themselves often unfamiliar, so that rejection
-    buys less and may cost less. Where it hardly errs, rejection must not become its main error. The fewer
-    the sentences, the further the cut stays below them.
+    buys less and may cost less. Where it hardly errs, rejection must not become its main error. Where
+    values are open-ended, the least familiar sentences are ordinary requests with a new title. The fewer the
+    sentences, the further the cut stays below them.
     """
     if not is_right.any():
         return _SAFE_CUT
     loss = np.interp(is_right.mean(), _ACCURACIES, _LOSSES)
+    loss = min(loss, np.interp(openness, _OPENNESSES, _MOST_LOSSES))
     lowest = np.quantile(familiarities[is_right], loss, method="lower")
     return float(np.average([min(lowest, _HIGHEST_CUT), _SAFE_CUT], weights=[is_right.sum(), _SAFE_COUNT]))

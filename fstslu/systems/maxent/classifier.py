@@ -21,14 +21,15 @@ class MaxEnt(NamedTuple):
 
     Its weights, with that value multiplied in, are `weights[f] * sizes[f, 1]`: a byte for each intent, the
     last being out of scope. The scores of the others sum to 0, and times `sharpness` they are log odds.
-    `openers` marks the words that new values tend to follow. At a `threshold` of one half, a sentence is
-    rejected if it is less familiar than `cut`.
+    `openers` marks the words that new values tend to follow, and `value_words` those seen only in values.
+    At a `threshold` of one half, a sentence is rejected if it is less familiar than `cut`.
     """
 
     sizes: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
     openers: np.ndarray
+    value_words: np.ndarray
     sharpness: float = 1.0
     cut: float = 0.0
     threshold: float = 0.5
@@ -40,7 +41,7 @@ class MaxEnt(NamedTuple):
     @classmethod
     def from_state(cls, state: State, index: Index, intent_count: int) -> "MaxEnt":
         """The classifier that gave `state`."""
-        count = len(feature_sizes(index))
+        count, word_count = len(feature_sizes(index)), len(index.pair_starts) - 1
         sharpness, cut, threshold = (float(state[name]) for name in ("sharpness", "cut", "threshold"))
         if not (0 < sharpness < math.inf and math.isfinite(cut) and 0 <= threshold <= 1):
             raise ValueError("the classifier's calibration is out of range")
@@ -48,7 +49,8 @@ class MaxEnt(NamedTuple):
             array(state["sizes"], np.float32, (count, 2)),
             array(state["weights"], np.int8, (count, intent_count)),
             array(state["bias"], np.float32, (intent_count,)),
-            array(state["openers"], np.bool_, (len(index.pair_starts) - 1,)),
+            array(state["openers"], np.bool_, (word_count,)),
+            array(state["value_words"], np.bool_, (word_count,)),
             sharpness,
             cut,
             threshold,

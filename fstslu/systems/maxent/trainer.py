@@ -10,10 +10,10 @@ from fstslu.features.templates import Index
 from fstslu.features.vocabulary import WORD
 from fstslu.jit import kernel
 from fstslu.systems.examples import Examples
-from fstslu.systems.maxent.calibration import cut_of, sharpness_of
+from fstslu.systems.maxent.calibration import cut_of, openness_of, sharpness_of
 from fstslu.systems.maxent.classifier import MaxEnt, score_intents
 from fstslu.systems.maxent.estimates import estimate, families_of
-from fstslu.systems.maxent.familiarity import openers_of
+from fstslu.systems.maxent.familiarity import word_roles
 
 _FOLDS, _ENOUGH_HELD_OUT = 5, 4_000
 _RARITY_POWER = 0.7
@@ -22,12 +22,11 @@ _NEVER = -1e4
 
 def train_maxent(examples: Examples, index: Index, intents: Sequence[str | None], seed: int) -> MaxEnt:
     """Fit the classifier to the examples that have an intent label."""
-    sizes, openers = feature_sizes(index), openers_of(examples, index)
+    sizes, labelled = feature_sizes(index), examples.groups < len(intents)
     if len(intents) < 2:
         nothing = np.zeros((len(sizes), len(intents)), np.int8)
-        return MaxEnt(
-            np.zeros((len(sizes), 2), np.float32), nothing, np.zeros(len(intents), np.float32), openers
-        )
+        bias, roles = np.zeros(len(intents), np.float32), word_roles(examples, index, labelled)
+        return MaxEnt(np.zeros((len(sizes), 2), np.float32), nothing, bias, *roles)
     from scipy.sparse import csr_matrix
 
     features, ends = feature_lists(index, examples.tokens, examples.starts, examples.tags)
@@ -36,9 +35,10 @@ def train_maxent(examples: Examples, index: Index, intents: Sequence[str | None]
     families = families_of([intent or "" for intent in intents])
 
     def fit(chosen: np.ndarray) -> MaxEnt:
-        return MaxEnt(*_fit(counts[chosen], examples.groups[chosen], sizes, families, seed), openers)
+        arrays = _fit(counts[chosen], examples.groups[chosen], sizes, families, seed)
+        return MaxEnt(*arrays, *word_roles(examples, index, chosen))
 
-    labelled, folds = examples.groups < len(intents), _folds(examples)
+    folds = _folds(examples)
     judged = [(np.empty((0, len(intents))), np.empty(0), examples.groups[:0])]
     for fold in range(_FOLDS):
         kept = labelled & (folds != fold)
@@ -50,7 +50,7 @@ def train_maxent(examples: Examples, index: Index, intents: Sequence[str | None]
     scores, familiarities, right = map(np.concatenate, zip(*judged, strict=True))
     is_right = scores.argmax(axis=1) == right
     in_scope = right < len(intents) - 1
-    cut = cut_of(familiarities[in_scope], is_right[in_scope])
+    cut = cut_of(familiarities[in_scope], is_right[in_scope], openness_of(examples))
     return fit(labelled)._replace(sharpness=sharpness_of(scores, is_right), cut=cut)
 
 
