@@ -17,7 +17,6 @@ from fstslu.hearing.language import train_language
 from fstslu.hearing.listener import SCALES, Listener
 from fstslu.hearing.pooling import Meaning, Pool, meaning_of
 from fstslu.lattice import WordLattice
-from fstslu.lattice.words import words_in
 from fstslu.model import Model
 from fstslu.systems.protocol import Progress, Setting
 from fstslu.values import Values
@@ -26,6 +25,7 @@ _FOLDS = 3
 _ALIGNED_HYPOTHESES = 5
 _MOST_TUNING_LINES, _TUNING_WIDTH = 2_000, 24
 _FEWEST_LINES = 20
+_MOST_MISHEARD = 20_000
 _INTENT_ERROR = 0.5
 
 
@@ -46,27 +46,34 @@ def adapted(decoder: Decoder, lines: Sequence[Parse], heard: Sequence[Heard], pr
     listener = decoder.listener
     assert listener and decoder.basis
     count, labels = listener.vocabulary.word_count, decoder.basis.labels
+    written = Counter(word for it in heard for word in it.lattice.vocabulary[0])
+    known = set(listener.words)
+    misheard = [
+        word for word, times in written.most_common(_MOST_MISHEARD) if times > 1 and word not in known
+    ]
     # A blank judge makes the search give the recogniser's own strings too.
-    listener = replace(listener, judge=Judge.blank(len(labels.intents)))
+    listener = replace(listener, misheard=misheard, judge=Judge.blank(len(labels.intents)))
     evidence = []
     for it in heard:
         strings = listener.search(it.lattice, _ALIGNED_HYPOTHESES)[1]
         hypotheses = [tuple(word for _, word in rows) for rows in strings.rows] if strings else []
-        evidence.append(evidence_of(listener.ids(words_in(it.line.text))[1:].tolist(), hypotheses))
-    confusions = Confusions.learn(evidence, count)
+        evidence.append(evidence_of(listener.ids(WordLattice.of(it.line.text))[1:].tolist(), hypotheses))
+    confusions = Confusions.learn(evidence, listener.word_count)
     if len(heard) < _FEWEST_LINES:
         return replace(listener, confusions=confusions, judge=None)
 
     # Several recognisers may have heard one line, which must stay in one fold.
     fold_of = {key: number % _FOLDS for number, key in enumerate(dict.fromkeys(id(it.line) for it in heard))}
     folds = [fold_of[id(it.line)] for it in heard]
-    sentences = [np.append(listener.ids(words_in(line.text))[1:], BOUNDARY) for line in lines]
+    sentences = [np.append(listener.ids(WordLattice.of(line.text))[1:], BOUNDARY) for line in lines]
     blind = []
     for fold in range(_FOLDS):
         seen = [it for it, line in zip(sentences, lines, strict=True) if fold_of.get(id(line)) != fold]
         words = np.concatenate([*seen, [UNKNOWN, BOUNDARY]])
         ngrams = train_language(np.where(words < count, words, UNKNOWN), count)
-        others = Confusions.learn((it for it, own in zip(evidence, folds, strict=True) if own != fold), count)
+        others = Confusions.learn(
+            (it for it, own in zip(evidence, folds, strict=True) if own != fold), listener.word_count
+        )
         blind.append(replace(listener, ngrams=ngrams, confusions=others))
 
     scales = SCALES

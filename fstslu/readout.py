@@ -38,7 +38,10 @@ def parses(
     known = evidence.meanings if isinstance(evidence, Pool) else {}
 
     def identity(span: Span) -> Hashable:
-        return span if words.text is not None else known.get(span) or span_meaning(span, words, value_of)
+        # A grammar's span carries its value and a trained system's does not, yet they may be one concept.
+        if words.text is not None:
+            return span[:2] if span.labels else span
+        return known.get(span) or span_meaning(span, words, value_of)
 
     intents = evidence.intent_posteriors()
     expected: dict[Hashable, float] = {}

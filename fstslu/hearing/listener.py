@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,18 @@ class Listener:
     confusions: Confusions = _NO_CONFUSIONS
     scales: np.ndarray = field(default_factory=SCALES.copy)
     judge: Judge | None = None
+    misheard: Sequence[str] = ()
+    """Words that the recogniser often writes and the vocabulary lacks. Their ids follow the vocabulary's."""
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The words that have an id, from `FIRST_WORD`."""
+        return [*self.vocabulary.words, *self.misheard]
+
+    @property
+    def word_count(self) -> int:
+        """One more than the highest of those ids."""
+        return self.vocabulary.word_count + len(self.misheard)
 
     @cached_property
     def _language(self) -> tuple[object, ...]:
@@ -56,28 +69,26 @@ class Listener:
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.vocabulary.words, FIRST_WORD)}
+        return {word: number for number, word in enumerate(self.words, FIRST_WORD)}
 
-    def ids(self, words: Sequence[Word]) -> np.ndarray:
-        """Each label's word. One that the vocabulary lacks gets a number past its end."""
-        known, unknown, size = self._ids.get, dict[str, int](), self.vocabulary.word_count
-        return np.array(
-            [0, *[known(it[0]) or unknown.setdefault(it[0], size + len(unknown)) for it in words]]
-        )
+    def ids(self, words: WordLattice) -> np.ndarray:
+        """Each label's word. One without an id gets a number from `word_count` up."""
+        (distinct, numbers), known = words.vocabulary, self._ids.get
+        return np.array([0, *map(known, distinct, count(self.word_count))]).take(numbers)
 
     def listen(self, words: WordLattice) -> tuple[WordLattice, Expected | None]:
         """The lattice of the likeliest strings, and what the judge needs, if there is one."""
         said, own = self.search(words)
         if not len(said.words):
             return words, None
-        return self.lattice(words, said), own and Expected(*expected_ngrams(*own, self.vocabulary.word_count))
+        return self.lattice(words, said), own and Expected(*expected_ngrams(*own, self.word_count))
 
     def search(self, words: WordLattice, width: int = WIDTH) -> tuple[Strings, Strings | None]:
         """The likeliest strings, and, if there is a judge, those that the recogniser itself prefers."""
         graph = words.graph
         if len(graph.costs) > _SEARCHED_ARCS:
             graph = graph.pruned(np.inf, _SEARCHED_ARCS)
-        lattice = graph.links, graph.costs, graph.finals, self.ids(words.words), width
+        lattice = graph.links, graph.costs, graph.finals, self.ids(words), width
         said = Strings(*best_strings((self._language, tuple(self.confusions)), self.scales, *lattice))
         if not self.judge:
             return said, None
@@ -105,7 +116,7 @@ class Listener:
                 heard = words.words[label - 1]
                 path.append(Word(heard.word, heard.surface, 0, heard.end - heard.start, True, *heard[5:]))
             else:
-                said = self.vocabulary.words[number - FIRST_WORD]
+                said = self.words[number - FIRST_WORD]
                 path.append(Word(said, said, 0, len(said), True))
         return path
 
@@ -115,15 +126,19 @@ class Listener:
             "ngrams": self.ngrams.state(),
             "confusions": self.confusions.state(),
             "scales": self.scales.tolist(),
+            "misheard": list(self.misheard),
             "judge": self.judge and self.judge.state(),
         }
 
     @classmethod
     def from_state(cls, state: State, vocabulary: Vocabulary, group_count: int) -> "Listener":
         """The listener that gave `state`."""
-        count, scales = vocabulary.word_count, np.array(state["scales"], float)
+        size, scales = vocabulary.word_count, np.array(state["scales"], float)
         array(scales.astype(np.float32), np.float32, (TERMS,))
-        ngrams, judge = Ngrams.from_state(state["ngrams"], count + 1), state["judge"]
-        Language.of(ngrams, count)
-        confusions = Confusions.from_state(state["confusions"], count)
-        return cls(vocabulary, ngrams, confusions, scales, judge and Judge.from_state(judge, group_count))
+        ngrams, judge = Ngrams.from_state(state["ngrams"], size + 1), state["judge"]
+        Language.of(ngrams, size)
+        misheard = [str(word) for word in state["misheard"]]
+        confusions = Confusions.from_state(state["confusions"], size + len(misheard))
+        return cls(
+            vocabulary, ngrams, confusions, scales, judge and Judge.from_state(judge, group_count), misheard
+        )
