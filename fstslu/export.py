@@ -38,8 +38,8 @@ def _files(model: Model) -> Iterator[tuple[str, bytes]]:
         yield "grammar.fst", labelled_fst(model._grammar).write_to_string()
     if (listener := model._decoder.listener) and len(listener.confusions.rules):
         # Ids start at 2, so a filler takes the label 1.
-        symbols = symbol_table("words", ["<edge>", *listener.vocabulary.words])
-        fst = listener.confusions.fst(listener.vocabulary.word_count)
+        symbols = symbol_table("words", ["<edge>", *listener.words])
+        fst = listener.confusions.fst(listener.word_count)
         yield "confusions.fst", fst.set_input_symbols(symbols).set_output_symbols(symbols).write_to_string()
     for system in model._decoder.systems:
         if isinstance(system, Static):

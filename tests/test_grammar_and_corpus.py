@@ -71,3 +71,8 @@ def test_a_language_without_built_in_grammars():
 def test_the_built_in_model_gives_a_date_and_a_number(start):
     parse = fstslu.load().parse(f"{start} in Lyon for two nights from the seventh of April", now=NOW)
     assert values_of(parse) == {"room_type": "double", "city": "Lyon", "nights": 2, "check_in": "2027-04-07"}
+
+
+def test_a_reading_that_grammar_and_corpus_share_is_listed_once():
+    first, *others = fstslu.load().nbest("a cheap double room in Lyon", 3)
+    assert (first.intent, values_of(first)) not in [(it.intent, values_of(it)) for it in others]

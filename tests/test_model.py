@@ -8,6 +8,7 @@ from support import line, marks_of, shortest_path, spans_of, values_of
 
 import fstslu
 from fstslu import FstsluError, WordLattice
+from fstslu.systems.protocol import PLAIN
 
 
 @pytest.fixture
@@ -37,13 +38,30 @@ def test_the_shortcut_reads_as_the_lattice_does(travel_crf, texts):
 def test_a_lattices_paths_cost_what_its_strings_do(travel_crf):
     heard = {"a room in lyon": 0.6, "a room in line": 0.3, "rain in lyon": 0.1}
     lattice = fstslu.from_nbest([{"text": text, "score": math.log(share)} for text, share in heard.items()])
-    best = {}
-    for reading in travel_crf.lattice(lattice, stage="system").readings():
-        best.setdefault(reading.placed(lattice)[0], reading.cost)
-    alone = {text: next(travel_crf.lattice(text, stage="system").readings()).cost for text in heard}
-    assert best == pytest.approx(
-        {text: alone[text] - math.log(share) for text, share in heard.items()}, abs=1e-4
+    lattice = travel_crf._decoder.systems[0].lattice(lattice, PLAIN, 7.0)
+    assert costs_of(lattice) == pytest.approx(expected_costs(travel_crf, heard), abs=1e-4)
+
+
+def test_a_model_adds_the_cost_of_the_words_as_its_language_model_weighs_them(travel_crf):
+    heard = fstslu.from_nbest(
+        [{"text": text} for text in ("a room in line", "a room in lyon", "rain in lyon")]
     )
+    lattice = travel_crf.lattice(heard, stage="system")
+    shares = {lattice.words.spell(labels)[0]: math.exp(-cost) for labels, cost in lattice.words.strings()}
+    assert (max(shares, key=shares.get), sum(shares.values())) == ("a room in lyon", pytest.approx(1))
+    assert costs_of(lattice) == pytest.approx(expected_costs(travel_crf, shares), abs=1e-4)
+
+
+def costs_of(lattice):
+    best = {}
+    for reading in lattice.readings():
+        best.setdefault(reading.placed(lattice.words)[0], reading.cost)
+    return best
+
+
+def expected_costs(model, shares):
+    alone = {text: next(model.lattice(text, stage="system").readings()).cost for text in shares}
+    return {text: alone[text] - math.log(share) for text, share in shares.items()}
 
 
 def test_nbest_readings_are_distinct_and_start_with_the_parse(travel_crf, texts):

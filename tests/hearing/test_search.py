@@ -44,7 +44,7 @@ def test_the_search_equals_composition_in_openfst(seed):
         [[[it, 0.2 + chance.random()] for it in chance.sample("abc", 2)] for _ in range(3)]
     )
     listener = replace(Listener(VOCABULARY, NGRAMS, RULES), scales=np.array([1, 0.3, -0.2, 1, 0]))
-    ids = listener.ids(words.words)[words.graph.links[:, 2]]
+    ids = listener.ids(words)[words.graph.links[:, 2]]
     composed = Graph.from_fst(pynini.compose(words.graph.relabelled(ids, ids).to_fst(), RULES.fst(5)))
     expected = Counter()
     for cost, arcs in composed.paths():
