@@ -4,34 +4,18 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
+from fstslu.answering.requests import Request, read_request
 from fstslu.archives import is_archive
-from fstslu.corpus import read_extras
 from fstslu.corpus.json_lines import decode_json_lines
 from fstslu.errors import InputError
 from fstslu.files import read_lines
-from fstslu.lattice import WordLattice, read_input
 from fstslu.lattice.formats.catalogue import format_by_name
 from fstslu.lattice.formats.options import Options
 
 PlacedLines = Iterator[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Request:
-    """One utterance to parse. `place` is its file and line, for messages."""
-
-    place: str
-    words: str | WordLattice
-    id: str | int | None = None
-    now: datetime | None = None
-    context: dict[str, Any] | None = None
-    lists: dict[str, list[Any]] | None = None
 
 
 def read_arguments(texts: Iterable[str]) -> Iterator[Request]:
@@ -79,8 +63,7 @@ def _read_texts(lines: PlacedLines) -> Iterator[Request]:
 
 
 def _read_rows(lines: PlacedLines) -> Iterator[Request]:
-    for place, row in decode_json_lines(lines):
-        yield Request(place, read_input(row, place), **read_extras(row, place))
+    return (read_request(row, place) for place, row in decode_json_lines(lines))
 
 
 def _read_texts_or_rows(lines: PlacedLines) -> Iterator[Request]:

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from fstslu.cli.inputs import Request
+from fstslu.answering.requests import Request
 from fstslu.cli.lattices import Choice
 from fstslu.cli.references import recognised
 from fstslu.corpus import Utterance, read_corpus

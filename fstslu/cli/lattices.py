@@ -15,7 +15,7 @@ from fstslu.cli.options import Now
 from fstslu.errors import FstsluError, InputError, suggestion
 
 if TYPE_CHECKING:
-    from fstslu.cli.inputs import Request
+    from fstslu.answering.requests import Request
     from fstslu.lattice import ConceptLattice, WordLattice
 
 

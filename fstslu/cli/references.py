@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from fstslu.cli.inputs import Request, read_requests
+from fstslu.answering.requests import Request
+from fstslu.cli.inputs import read_requests
 from fstslu.corpus import Utterance
 from fstslu.errors import InputError
 from fstslu.files import name_of

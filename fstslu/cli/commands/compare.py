@@ -14,7 +14,7 @@ from fstslu.cli.terminal.progress import progress_bar
 from fstslu.errors import FstsluError, InputError
 
 if TYPE_CHECKING:
-    from fstslu.cli.inputs import Request
+    from fstslu.answering.requests import Request
     from fstslu.corpus import Parse, Utterance
     from fstslu.experiments.comparison import Condition
     from fstslu.experiments.cross_validation import CrossValidation
@@ -157,7 +157,7 @@ def _conditions(splits: "dict[str, list[Utterance]]", asr: list[str], now: datet
 
 
 def _parse(requests: "list[Request]", now: datetime, model: "Model") -> "list[Parse]":
-    from fstslu.cli.batches import answer_in_batches
+    from fstslu.answering.batches import answer_in_batches
 
     return [answer.readings[0] for batch in answer_in_batches(model, requests, now=now) for answer in batch]
 

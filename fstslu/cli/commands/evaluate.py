@@ -26,7 +26,7 @@ def evaluate(
     threshold: Threshold = None,
 ) -> None:
     """Parse a labelled corpus with a model, and score the result."""
-    from fstslu.cli.batches import answer_in_batches
+    from fstslu.answering.batches import answer_in_batches
     from fstslu.cli.inputs import read_requests
     from fstslu.cli.references import recognised, transcripts
     from fstslu.cli.report_output import print_report

@@ -12,7 +12,7 @@ from fstslu.cli.options import ModelPath, Now
 from fstslu.cli.outputs import check_output
 
 if TYPE_CHECKING:
-    from fstslu.cli.inputs import Request
+    from fstslu.answering.requests import Request
     from fstslu.corpus import Parse
 
 

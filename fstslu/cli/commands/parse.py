@@ -2,7 +2,7 @@
 
 import sys
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ import fstslu
 from fstslu.cli.json_output import print_json_lines
 from fstslu.cli.options import AsJson, ModelPath, Now, Threshold
 from fstslu.cli.terminal.progress import progress_bar
-
-if TYPE_CHECKING:
-    from fstslu.cli.batches import Answer
 
 
 def parse(
@@ -40,7 +37,7 @@ def parse(
             raise typer.BadParameter("give a sentence in quotes, or a file with -i")
         input_path = "-"
 
-    from fstslu.cli.batches import BATCH_SIZE, answer_in_batches
+    from fstslu.answering.batches import BATCH_SIZE, answer_in_batches
     from fstslu.cli.inputs import may_wait_for_answers, read_arguments, read_requests
 
     requests = read_arguments(texts or [])
@@ -63,18 +60,10 @@ def parse(
     with progress_bar(wanted=input_path is not None and not is_dialogue and _output_is_a_file()) as progress:
         done = 0
         for batch in batches:
-            print_json_lines(_as_row(answer, with_alternatives=nbest > 1) for answer in batch)
+            print_json_lines(answer.to_dict(with_alternatives=nbest > 1) for answer in batch)
             done += len(batch)
             progress("parsing", done, 0)
 
 
 def _output_is_a_file() -> bool:
     return not sys.stdout.isatty() and sys.stdout.seekable()
-
-
-def _as_row(answer: "Answer", *, with_alternatives: bool) -> dict[str, Any]:
-    best, *others = answer.readings
-    row = best.to_dict() if answer.request.id is None else {"id": answer.request.id, **best.to_dict()}
-    if with_alternatives:
-        row["alternatives"] = [other.to_dict() for other in others]
-    return row

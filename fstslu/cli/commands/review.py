@@ -17,7 +17,7 @@ from fstslu.errors import FstsluError
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from fstslu.cli.inputs import Request
+    from fstslu.answering.requests import Request
     from fstslu.corpus import Parse, Utterance
     from fstslu.experiments.selection import Candidate
     from fstslu.experiments.suspects import Suspect
@@ -89,7 +89,7 @@ def _refuse(options: "Mapping[str, object]", cause: str) -> None:
 
 
 def _pool(path: str, model_path: str | None, now: datetime | None) -> "Iterator[tuple[Request, list[Parse]]]":
-    from fstslu.cli.batches import answer_in_batches
+    from fstslu.answering.batches import answer_in_batches
     from fstslu.cli.inputs import read_requests
     from fstslu.experiments.beliefs import READINGS
 

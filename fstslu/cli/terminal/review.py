@@ -10,7 +10,7 @@ from fstslu.cli.terminal.scores import bracketed
 from fstslu.experiments.beliefs import labels_only
 
 if TYPE_CHECKING:
-    from fstslu.cli.inputs import Request
+    from fstslu.answering.requests import Request
     from fstslu.experiments.selection import Candidate
     from fstslu.experiments.suspects import Suspect
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fstslu.cli.inputs import Request
+from fstslu.answering.requests import Request
 from fstslu.corpus import Parse
 from fstslu.errors import FstsluError, InputError
 
@@ -21,6 +21,14 @@ class Answer(NamedTuple):
 
     request: Request
     readings: list[Parse]
+
+    def to_dict(self, *, with_alternatives: bool = False) -> dict[str, Any]:
+        """The JSON line: the request's id, the best reading, and perhaps the others."""
+        best, *others = self.readings
+        row = best.to_dict() if self.request.id is None else {"id": self.request.id, **best.to_dict()}
+        if with_alternatives:
+            row["alternatives"] = [other.to_dict() for other in others]
+        return row
 
 
 def answer_in_batches(

@@ -1,8 +1,8 @@
 from datetime import datetime
 from itertools import count
 
-from fstslu.cli.batches import answer_in_batches
-from fstslu.cli.inputs import Request
+from fstslu.answering.batches import answer_in_batches
+from fstslu.answering.requests import Request
 from fstslu.corpus import Parse
 
 

@@ -1,0 +1,1 @@
+"""Requests to parse and their answers, as the command line and the server share them."""
