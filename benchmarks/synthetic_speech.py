@@ -62,8 +62,13 @@ def word_error_rate(lines: list[fstslu.Utterance], texts: list[str]) -> float:
 
 
 def measure(name: str, model: fstslu.Model, speech: Spoken) -> None:
-    transcripts = [line.text for line in speech.lines]
-    inputs = {"transcript": transcripts, "first guess": speech.guesses, "lattice": speech.lattices}
+    inputs = {
+        "transcript": [line.text for line in speech.lines],
+        "first guess": speech.guesses,
+        # A text is taken as typed, so only a list is corrected by what the model knows of the recogniser.
+        "first guess as a list": [fstslu.from_nbest([{"text": it, "score": 0.0}]) for it in speech.guesses],
+        "lattice": speech.lattices,
+    }
     for kind, given in inputs.items():
         parses = [model.parse(it) for it in given]
         report, wer = score(speech.lines, parses), word_error_rate(speech.lines, [it.text for it in parses])
