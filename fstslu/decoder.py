@@ -14,7 +14,7 @@ from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.concepts import Evidence, union
 from fstslu.lattice.decisions import prefer_likeliest_intent
 from fstslu.lattice.listed import ListedLattice
-from fstslu.storage import State
+from fstslu.storage import State, typed
 from fstslu.systems import system_class
 from fstslu.systems.grammar import grammar_lattice
 from fstslu.systems.protocol import Setting
@@ -212,4 +212,5 @@ class Decoder:
         systems = [system_class(it["name"]).from_state(it["state"], basis) for it in state["systems"]]
         voters = state["voters"] and Voters.from_state(state["voters"], [system.name for system in systems])
         listener = Listener.from_state(state["listener"], basis.vocabulary, len(basis.labels.intents))
-        return cls(basis, systems, state["grammar_intents"], voters, state["combination"], listener, values)
+        untaught = typed(state["grammar_intents"], list[str])
+        return cls(basis, systems, untaught, voters, state["combination"], listener, values)

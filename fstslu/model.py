@@ -203,7 +203,10 @@ def grammar_model(grammar: Grammar) -> Model:
 def _from_state(state: State) -> Model:
     grammar = state["grammar"] and Grammar.from_state(state["grammar"])
     values = Values.from_state(state["values"], state["language"])
-    return Model(Decoder.from_state(state["decoder"], values), grammar)
+    model = Model(Decoder.from_state(state["decoder"], values), grammar)
+    if not isinstance(grammar, Grammar) and (grammar is not None or "grammar" in model.systems):
+        raise ValueError("the grammar is missing")
+    return model
 
 
 def load(path: str | os.PathLike[str] | None = None) -> Model:

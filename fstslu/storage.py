@@ -2,11 +2,14 @@
 
 import io
 import json
+import math
 import os
 import zipfile
 import zlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from tokenize import TokenError
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -52,7 +55,7 @@ def load_state(path: str | os.PathLike[str], build: Callable[[State], Loaded]) -
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise InputError(place, f"the model unpacks to more than {MAX_BYTES >> 30} GB")
-            manifest = json.loads(archive.read(_MANIFEST))
+            manifest = finite_json(archive.read(_MANIFEST))
             if manifest["format"] > FORMAT_VERSION:
                 cause = (
                     f"the model has format {manifest['format']}, and this fstslu reads up to {FORMAT_VERSION}"
@@ -81,8 +84,42 @@ _DAMAGE = (
     AttributeError,
     RuntimeError,
     MemoryError,
-    OverflowError,
+    ArithmeticError,
+    # NumPy reads an array's header as a Python literal.
+    SyntaxError,
+    TokenError,
 )
+
+
+def typed(data: Any, kind: Any) -> Any:
+    """Check stored JSON data against a type such as `dict[str, list[int]]`. A list may stand for a tuple."""
+    if not _is_of(data, kind):
+        raise ValueError(f"a field is not a {getattr(kind, '__name__', kind)} of the right form")
+    return data
+
+
+def _is_of(data: Any, kind: Any) -> bool:
+    if kind is Any or (type(data) is kind and kind is not float):
+        return True
+    if kind is float:
+        return isinstance(data, int | float) and math.isfinite(data)
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is None:
+        return isinstance(data, kind)
+    if origin is UnionType:
+        return any(_is_of(data, part) for part in parts)
+    if origin is dict:
+        return isinstance(data, dict) and all(_is_of(it, parts[1]) for it in data.values())
+    if not isinstance(data, list | tuple):
+        return False
+    if origin is tuple:
+        return len(data) == len(parts) and all(map(_is_of, data, parts))
+    return all(_is_of(it, parts[0]) for it in data)
+
+
+def finite_json(text: str | bytes) -> Any:
+    """Read stored JSON. NaN and the infinities are refused, since no parse that held one could be written."""
+    return json.loads(text, parse_constant=lambda literal: typed(float(literal), float))
 
 
 def array(values: Any, dtype: type, shape: tuple[int | None, ...], below: int | None = None) -> np.ndarray:

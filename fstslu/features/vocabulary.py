@@ -11,7 +11,7 @@ import numpy as np
 
 from fstslu.features.hints import Hint
 from fstslu.lattice import Word
-from fstslu.storage import State, array
+from fstslu.storage import State, array, typed
 from fstslu.text import tokenise
 
 # A record's 32-bit fields. Offsets count from the piece's start; ADVANCE then moves on to the next piece.
@@ -167,4 +167,4 @@ class Vocabulary:
         table = array(state["table"], np.int32, (len(words), 1 + TRAITS))
         array(table[:, 0], np.int32, (None,), below=FIRST_WORD + len(words))
         array(table[:, 1:], np.int32, (None, None), below=1 + len(traits))
-        return cls(words, traits, table, state["categories"])
+        return cls(words, traits, table, typed(state["categories"], dict[str, str]))

@@ -8,7 +8,7 @@ from fstslu.errors import FstsluError
 from fstslu.grammar.pieces import Heard, Piece, joined
 from fstslu.grammar.syntax import Class
 from fstslu.lattice import WordLattice, openfst
-from fstslu.storage import State
+from fstslu.storage import State, typed
 
 if TYPE_CHECKING:
     import pynini
@@ -104,8 +104,8 @@ class FstClass:
     def from_state(cls, state: Mapping[str, Any]) -> "FstClass":
         """The class that gave `state`."""
         return cls(
-            state["name"],
+            typed(state["name"], str),
             openfst.fst_from_state(state["fst"], 1 << 31, 1 << 31),
-            state["inputs"],
-            state["outputs"],
+            typed(state["inputs"], _Table),
+            typed(state["outputs"], _Table),
         )

@@ -9,7 +9,7 @@ from fstslu.errors import FstsluError
 from fstslu.grammar.pieces import Heard, Piece, joined
 from fstslu.grammar.sounds import NearWords, SortedKeys
 from fstslu.grammar.syntax import Class
-from fstslu.storage import State
+from fstslu.storage import State, typed
 from fstslu.text import match_key, words_of
 
 SKIPPED = ""
@@ -109,7 +109,8 @@ class Lists:
     @classmethod
     def from_state(cls, state: State) -> "Lists":
         """The lists that gave `state`."""
-        return cls.of(state["names"], map(Entry._make, state["entries"]))
+        entries = typed(state["entries"], list[tuple[str, str, Any, dict | None]])
+        return cls.of(typed(state["names"], list[str]), map(Entry._make, entries))
 
 
 def entry_of(name: str, text: str, value: Any, context: dict[str, Any] | None = None) -> Entry:

@@ -12,7 +12,7 @@ from fstslu.grammar.syntax import ANY_WORD, DIGITS, Range
 from fstslu.lattice import Graph, openfst
 from fstslu.lattice.graph import INPUT, OUTPUT
 from fstslu.lattice.openfst import pack_arc
-from fstslu.storage import State
+from fstslu.storage import State, finite_json, typed
 
 if TYPE_CHECKING:
     import pynini
@@ -199,14 +199,23 @@ class Transducer:
     @classmethod
     def from_state(cls, state: State, templates: int) -> "Transducer":
         """The transducer that gave `state`."""
-        symbols, outputs = state["symbols"], state["outputs"]
+        symbols, outputs = typed(state["symbols"], list[str]), state["outputs"]
+        if "" in symbols:
+            raise ValueError("a word is empty")
         for kind, *details in outputs:
-            if kind == END and details[0] not in range(templates):
+            if kind == END and typed(details[0], int) not in range(templates):
                 raise ValueError("a template is missing")
-            if kind == CLOSE and not CONVERTERS.keys() >= set(details[2]):
-                raise ValueError("a converter is unknown")
+            if kind == CLOSE:
+                _, value, converters = typed(details, tuple[str | None, str | None, list[str]])
+                finite_json("null" if value is None else value)
+                if not CONVERTERS.keys() >= set(converters):
+                    raise ValueError("a converter is unknown")
         fst = openfst.fst_from_state(state["fst"], len(symbols) + 1, len(outputs) + 1)
-        return cls(fst, symbols, outputs, [Range(*fields) for fields in state["ranges"]])
+        rows = typed(state["ranges"], list[tuple[float, float, float, int, float, bool, bool]])
+        ranges = [Range(*fields) for fields in rows]
+        if any(not it.step or not it.parts for it in ranges):
+            raise ValueError("a range has no step")
+        return cls(fst, symbols, outputs, ranges)
 
 
 def _paths_without_loops(fst: "pynini.Fst") -> Iterator[tuple[list[int], list[int], float]]:

@@ -104,4 +104,7 @@ def fst_from_state(state: State, inputs: int, outputs: int) -> "pynini.Fst":
         array(links[:, column], np.int32, (None,), below=bound)
     finals, ends = np.full(count, np.inf), array(state["ends"], np.int32, (None,), below=count)
     finals[ends] = array(state["finals"], np.float32, (len(ends),))
-    return to_fst(links, array(state["costs"], np.float32, (len(links),)), finals, start).arcsort("ilabel")
+    costs = array(state["costs"], np.float32, (len(links),))
+    if min(costs.min(initial=0), finals.min()) < -1e30:
+        raise ValueError("a weight is so low that a path's sum would overflow")
+    return to_fst(links, costs, finals, start).arcsort("ilabel")

@@ -14,7 +14,7 @@ from fstslu.features.templates import Index, unpack
 from fstslu.features.vocabulary import Vocabulary
 from fstslu.lattice import WordLattice
 from fstslu.lattice.words import WordString
-from fstslu.storage import State, array, offsets
+from fstslu.storage import State, array, offsets, typed
 from fstslu.systems.examples import Examples
 from fstslu.systems.labels import Labels
 from fstslu.systems.maxent import MaxEnt
@@ -98,7 +98,7 @@ class Basis:
         vocabulary, labels = Vocabulary.from_state(state["vocabulary"]), Labels.from_state(state["labels"])
         seconds = array(state["pair_seconds"], np.int32, (None,))
         starts = offsets(state["pair_starts"], vocabulary.word_count, len(seconds))
-        hinter = Hinter(state["language"], labels.concept_numbers, state["finds_values"])
+        hinter = Hinter(typed(state["language"], str), labels.concept_numbers, state["finds_values"])
         lexicon = checked_lexicon(state["lexicon"], len(labels.concepts))
         index = Index(
             starts, seconds, vocabulary.trait_count, hinter.class_count, lexicon, directory_of(lexicon)

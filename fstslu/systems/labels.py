@@ -11,7 +11,7 @@ import numpy as np
 
 from fstslu.corpus import Parse
 from fstslu.lattice.marks import CLOSE, EPSILON, OUT_OF_SCOPE, Kind, Mark, Marks
-from fstslu.storage import State
+from fstslu.storage import State, typed
 
 # Output labels of every trained system. Concepts follow these, and intents follow the concepts.
 OUT_OF_SCOPE_LABEL, CLOSE_LABEL, FIRST_OPEN_LABEL = 1, 2, 3
@@ -103,7 +103,8 @@ class Labels:
     @classmethod
     def from_state(cls, state: State) -> "Labels":
         """The labels that gave `state`."""
-        labels = cls(state["intents"], state["concepts"], state["allowed"])
+        intents, concepts = typed(state["intents"], list[str | None]), typed(state["concepts"], list[str])
+        labels = cls(intents, concepts, typed(state["allowed"], list[list[int]]))
         known = set(range(len(labels.concepts)))
         if (
             len(labels.allowed) != len(labels.intents) + 1

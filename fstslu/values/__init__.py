@@ -11,7 +11,7 @@ from fstslu.corpus import Parse
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.compiled import Grammar
 from fstslu.lattice import Span
-from fstslu.storage import State
+from fstslu.storage import State, finite_json, typed
 from fstslu.systems.protocol import Setting
 from fstslu.text import match_key, words_of
 from fstslu.values.kinds import ConceptType, typed_value
@@ -85,7 +85,11 @@ class Values:
     @classmethod
     def from_state(cls, state: State, language: str) -> "Values":
         """The rules that gave `state`."""
-        return cls(language, state["known"], {name: ConceptType(*it) for name, it in state["types"].items()})
+        known = typed(state["known"], dict[str, dict[str, str]])
+        for value in {value for values in known.values() for value in values.values()}:
+            finite_json(value)
+        types = typed(state["types"], dict[str, tuple[list[str], bool]])
+        return cls(typed(language, str), known, {name: ConceptType(*it) for name, it in types.items()})
 
 
 _ANY_TIME = datetime(2000, 1, 1)

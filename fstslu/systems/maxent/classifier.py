@@ -45,8 +45,11 @@ class MaxEnt(NamedTuple):
         sharpness, cut, threshold = (float(state[name]) for name in ("sharpness", "cut", "threshold"))
         if not (0 < sharpness < math.inf and math.isfinite(cut) and 0 <= threshold <= 1):
             raise ValueError("the classifier's calibration is out of range")
+        sizes = array(state["sizes"], np.float32, (count, 2))
+        if np.abs(sizes).max(initial=0) > 1e12:
+            raise ValueError("a feature is so large that its score would overflow")
         return cls(
-            array(state["sizes"], np.float32, (count, 2)),
+            sizes,
             array(state["weights"], np.int8, (count, intent_count)),
             array(state["bias"], np.float32, (intent_count,)),
             array(state["openers"], np.bool_, (word_count,)),
