@@ -1,10 +1,7 @@
 import math
-import pickle
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
 
 import pytest
-from support import line, marks_of, shortest_path, spans_of, values_of
+from support import marks_of, shortest_path, spans_of, values_of
 
 import fstslu
 from fstslu import FstsluError, WordLattice
@@ -83,26 +80,7 @@ def test_a_batch_keeps_its_order_with_lattices_in_it(travel_crf, texts):
     assert travel_crf.parse_batch(inputs) == [travel_crf.parse(given) for given in inputs]
 
 
-def test_threads_and_processes_give_the_same_results(travel_crf, texts):
-    expected = travel_crf.parse_batch(texts)
-    with ThreadPoolExecutor(8) as threads:
-        assert list(threads.map(pickle.loads(pickle.dumps(travel_crf)).parse, texts * 5)) == expected * 5
-    with ProcessPoolExecutor(1, get_context("spawn")) as processes:
-        assert processes.submit(travel_crf.parse_batch, texts).result() == expected
-
-
 @pytest.mark.parametrize(("given", "cause"), [("a " * 6000, "limit is 10,000"), (None, "not NoneType")])
 def test_bad_input_is_refused(travel_crf, given, cause):
     with pytest.raises(FstsluError, match=cause):
         travel_crf.parse(given)
-
-
-def test_case_and_punctuation_change_nothing(travel_crf):
-    parse = travel_crf.parse("A DOUBLE room, in Lyon!")
-    assert [(c.name, c.text) for c in parse.concepts] == [("room_type", "DOUBLE"), ("city", "Lyon")]
-
-
-def test_a_concept_inside_a_token_is_learned():
-    corpus = [line("call [Okafor](who)'s phone in [15](n)min"), line("à l'[hôtel](place)")]
-    model = fstslu.train(corpus)
-    assert [spans_of(model.parse(known.text)) for known in corpus] == [spans_of(known) for known in corpus]

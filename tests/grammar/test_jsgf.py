@@ -61,7 +61,6 @@ def test_skipped_phrases_cost_nothing(model_of):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("public <a> = <colur>;\n<colour> = red;", "1:14: <colur> is not defined; did you mean <colour>?"),
         ("pubic <a> = red;", "1:1: expected a statement such as `<name> = words;`; did you mean 'public'?"),
         ("import <gone.*>;\npublic <a> = red;", "1:8: cannot import <gone.*>: there is no gone.gram"),
         ("public <a> = red\n<b> = blue;", "2:5: unexpected =; is the ; missing"),

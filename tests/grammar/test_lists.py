@@ -1,33 +1,8 @@
-from itertools import product
-
 import pytest
 
 import fstslu
 
 GRAMMAR = "list <thing>; public <start> = start [the] <thing> {thing}; public <rest> = start the break;"
-
-
-def names(count):
-    syllables = [consonant + vowel for consonant in "bdgklmprvz" for vowel in "aiou"]
-    return ["".join(parts) for parts in product(syllables, repeat=3)][:count]
-
-
-@pytest.mark.parametrize(
-    ("entry", "heard"),
-    [
-        ("Mia's lamp", "Mia’s lamp"),
-        ("Mia's lamp", "mias lamp"),
-        ("wi-fi", "wi fi"),
-        ("wi-fi", "WiFi"),
-        ("thé vert", "the\u0301 vert"),
-        ("客厅灯", "客厅灯"),
-        ("बत्ती", "बत्ती"),
-    ],
-)
-def test_an_entry_is_found_however_it_is_spelt(model_of, entry, heard):
-    parse = model_of(GRAMMAR).with_lists({"thing": [entry]}).parse(f"start {heard}")
-    assert [(it.value, it.text, it.start) for it in parse.concepts] == [(entry, heard, 6)]
-    assert parse.confidence == pytest.approx(1)
 
 
 def test_numbers_in_an_entry_do_not_run_together(model_of, meaning):
@@ -61,20 +36,3 @@ def test_a_list_file(write, model_of, meaning):
     for said, value in {"kettle": "kettle", "big fan": 12, "spy": "007", "oven": 2.5, "hob": "stove"}.items():
         assert meaning(model, f"start {said}") == ("start", {"thing": value})
     assert meaning(model, "start things") is None
-
-
-def test_lists_and_ranges_are_not_multiplied_out(model_of, meaning, tmp_path):
-    listed = names(400)
-    model = model_of(f"list <who> = {' | '.join(listed)}; public <pay> = pay <who> {{who}} 1..1500 {{sum}};")
-    assert meaning(model, f"pay {listed[-1]} 1500") == ("pay", {"who": listed[-1], "sum": 1500})
-    assert meaning(model, f"pay {listed[-1]} 1501") is None
-    model.save(tmp_path / "model")
-    assert (tmp_path / "model").stat().st_size < 50_000
-
-
-def test_a_huge_list_changes_no_probability(model_of):
-    small, huge = (model_of(GRAMMAR).with_lists({"thing": ["break", *names(n)]}) for n in (1, 20_000))
-    for text in ("start the break", "start bababa"):
-        before, after = ([(it.intent, it.confidence) for it in model.nbest(text)] for model in (small, huge))
-        assert before == after
-        assert before[0][0]

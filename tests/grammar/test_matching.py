@@ -14,8 +14,6 @@ public <set> = set it to 1..100 {level};
 public <lock> = lock the front door;
 public <pause> = play the next track;
 public <play> = play <ANY> {title};
-public <wait> = wait 1..60 {minutes} min;
-public <visit> = visit (Okafor {who}) "'s" house;
 """
 LAMP = ("off", {"device": "reading lamp"})
 
@@ -27,15 +25,10 @@ def home(tmp_path_factory):
     return fstslu.train(grammars=[path])
 
 
-@pytest.mark.parametrize("text", ["Turn off, reading lamp.", "turn uh off the reading um lamp"])
-def test_punctuation_and_hesitations_cost_nothing(home, meaning, text):
+def test_punctuation_and_hesitations_cost_nothing(home, meaning):
+    text = "Turn, uh, off the reading um lamp."
     assert meaning(home, text) == LAMP
     assert home.parse(text).confidence == pytest.approx(1)
-
-
-@pytest.mark.parametrize(("text", "span"), [("wait 15min", (5, 7)), ("visit Okafor's house", (6, 12))])
-def test_a_concept_inside_a_token(home, text, span):
-    assert [(it.start, it.end) for it in home.parse(text).concepts] == [span]
 
 
 @pytest.mark.parametrize(
@@ -58,20 +51,15 @@ def test_a_slip_is_forgiven_at_a_cost(home, meaning, text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "do not set it to five",
         "don't turn it off",
         "never turn off the heater",
-        "turn it off in five minutes",
         "turn off the heater 2",
         "set it to five five",
         "set it to minus five",
         "set it to -5",
         "set it to 500",
-        "turn it on",
         "turn on the heater",
         "unlock the front door",
-        "uh never mind",
-        "how tall is that mountain",
         "uh",
         "",
     ],

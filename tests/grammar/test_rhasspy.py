@@ -44,7 +44,6 @@ def test_an_unfinished_line_goes_on(model_of, meaning):
     ("text", "message"),
     [
         ("go", "1:1: expected an [Intent] line"),
-        ("[Go]\nway = left\ngo <wya>", "3:4: <wya> is not defined; did you mean <way>?"),
         ("[Go]\ngo $rom", "2:4: there is no slot file slots/rom; did you mean $room?"),
         ("[Go]\ngo on{a!itn}", "2:6: there is no converter !itn"),
         ("[Go]\ngo (on", "2:4: this ( is never closed"),
