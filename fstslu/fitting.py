@@ -10,6 +10,7 @@ from fstslu.augmentation import respelled
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.decoder import BEAMS, Decoder
+from fstslu.defined import Defined
 from fstslu.errors import FstsluError
 from fstslu.features.vocabulary import WORD
 from fstslu.grammar.building import build_grammar
@@ -53,17 +54,19 @@ def fit_model(
     concepts = sorted({concept.name for line in lines for concept in line.concepts})
     if len(concepts) > MAX_CONCEPTS:
         raise FstsluError(f"the corpus has more than {MAX_CONCEPTS:,} concept names")
-    has_lists = syntax.lists or any(getattr(line, "lists", None) for line in lines)
+    defined = Defined(lines, concepts)
+    has_lists = syntax.lists or defined.needs_grammar or any(getattr(line, "lists", None) for line in lines)
     grammar = build_grammar(syntax, classes, concepts) if syntax.templates or has_lists else None
-    values = Values.learn(lines, grammar, syntax.language or "en")
-    decoder = tuned = _fit_systems(lines, syntax, grammar, values, plan)
+    grammar = grammar and defined.grammar(grammar)
+    values = defined.values(Values.learn(lines, grammar, syntax.language or "en"))
+    decoder = tuned = _fit_systems(lines, syntax, grammar, values, defined, plan)
     if len(plan.systems) > 1:
         voters = Voters.equal(plan.systems)
         tuning = random.Random(plan.seed).sample(dev or lines, len(dev or lines))
         count = min(len(dev) or int(_HELD_OUT_SHARE * len(lines)), _MOST_TUNING_LINES)
         if plan.combination != "rover" and count >= _FEWEST_TUNING_LINES:
             if not dev:
-                tuned = _fit_systems(tuning[count:], syntax, grammar, values, plan)
+                tuned = _fit_systems(tuning[count:], syntax, grammar, values, defined, plan)
             voters = _tune(tuned, tuning[:count], grammar, values, plan)
         decoder = replace(decoder, voters=voters, combination=plan.combination)
     if plan.recognised:
@@ -80,7 +83,7 @@ def fit_model(
 
 
 def _fit_systems(
-    lines: list[Parse], syntax: Syntax, grammar: Grammar | None, values: Values, plan: Plan
+    lines: list[Parse], syntax: Syntax, grammar: Grammar | None, values: Values, defined: Defined, plan: Plan
 ) -> Decoder:
     trained = set(map(id, lines))
     heard = [pair for pair in plan.recognised if id(pair[0]) in trained]
@@ -94,7 +97,7 @@ def _fit_systems(
     if not lines:
         raise FstsluError("there is nothing to train on: the grammar yields no sentence")
     spoken = len(lines)
-    lines += list(carried_lines(lines, heard))
+    lines += [*carried_lines(lines, heard), *defined.copies(lines, plan.seed)]
     plan.progress("intents", 0, 1)
     finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
     basis, examples = Basis.train(

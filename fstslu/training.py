@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fstslu.corpus import Parse, check_spans
+from fstslu.corpus.definitions import definitions_of
 from fstslu.decoder import COMBINATIONS
 from fstslu.errors import FstsluError, InputError
 from fstslu.files import FilePath
@@ -35,9 +36,9 @@ def train(
     """Train a model on labelled utterances, grammars or both. The same data and seed give the same model.
 
     `system` is a name, or several with commas between them. `language` is by default the one that the
-    grammars name, or else English. `asr` gives files of recogniser output for training or development
-    lines, joined by id. `classes` maps names that the grammars may use to `pynini.Fst`s. Up to
-    `jobs` systems train at once. `progress` gets a step's name, the work done and the total.
+    grammars or a Snips data set name, or else English. `asr` gives files of recogniser output for training
+    or development lines, joined by id. `classes` maps names that the grammars may use to `pynini.Fst`s. Up
+    to `jobs` systems train at once. `progress` gets a step's name, the work done and the total.
     """
     names = system_names(system)
     if strategy not in (None, *STRATEGIES):
@@ -56,7 +57,7 @@ def train(
     syntax = (
         read_grammars(paths, language, classes or ())
         if (paths := _paths(grammars))
-        else Syntax(language or "en")
+        else Syntax(language or definitions_of(lines).language or "en")
     )
     if not syntax.templates and (not lines or "grammar" in names):
         wanted = "a grammar with an intent" if lines else "a corpus, or a grammar with an intent"

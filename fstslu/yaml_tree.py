@@ -40,6 +40,11 @@ class Item:
         """File, line and column."""
         return self.place_of(0)
 
+    @property
+    def line_place(self) -> str:
+        """File and line."""
+        return f"{self.file}:{self.line}"
+
     def place_of(self, offset: int) -> str:
         """The place of a character of a string, exact unless the string is folded or has escapes."""
         return f"{self.file}:{self.line}:{self.column + offset + (self.style in _QUOTES)}"
@@ -55,6 +60,12 @@ class Item:
             hint = "; quote it if it starts with [ or {, or holds a colon"
             raise InputError(self.place, f"{what} must be a string{hint}")
         return self.value
+
+    def name(self, what: str) -> str:
+        """A scalar that is not blank, without the spaces at its ends."""
+        if not (name := self.text(what).strip()):
+            raise InputError(self.place, f"{what} has no name")
+        return name
 
     def items(self, what: str) -> list["Item"]:
         """The items of a list."""
@@ -96,8 +107,12 @@ class Item:
 
 def read_documents(path: FilePath) -> list[Item]:
     """Every document of a YAML or JSON file."""
-    name, text = name_of(path), read_text(path)
-    if _is_json(name):
+    return parse_documents(read_text(path), name_of(path))
+
+
+def parse_documents(text: str, name: str, is_json: bool = False) -> list[Item]:
+    """`read_documents` for a file that is already read."""
+    if is_json or _is_json(name):
         # JSON escapes an emoji as two surrogates, which YAML refuses.
         text = _ESCAPE.sub(lambda found: json.loads(f'"{found[0].lower()}"') if found[1] else found[0], text)
     try:

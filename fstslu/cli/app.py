@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from fstslu.cli.commands import (
+    check,
     combine,
     compare,
+    convert,
     evaluate,
     export,
     grammar,
@@ -26,6 +28,8 @@ app.command("score")(score.score)
 app.command("combine")(combine.combine)
 app.command("compare")(compare.compare)
 app.command("review")(review.review)
+app.command("check")(check.check)
+app.command("convert")(convert.convert)
 app.command("inspect")(inspect.inspect)
 app.command("export")(export.export)
 app.add_typer(grammar.app, name="grammar")

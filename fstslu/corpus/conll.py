@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from fstslu.corpus.parse import Utterance
 from fstslu.corpus.spans import locate
-from fstslu.corpus.tags import join_words, read_tag, split_tag, tags_to_concepts
+from fstslu.corpus.tags import join_words, read_tag, split_tag, tagged_words, tags_to_concepts
 from fstslu.errors import FstsluWarning, InputError
 
 _METADATA = re.compile(r"# *([\w-]+) *(?:=|:(?= |$))(.*)")
@@ -61,6 +61,18 @@ def read_conll(lines: Iterable[tuple[str, str]]) -> list[Utterance]:
             stacklevel=4,
         )
     return utterances
+
+
+def write_conll(lines: Iterable[Utterance]) -> str:
+    """The words are numbered, so that none can be taken for a comment."""
+    rows = []
+    for line in lines:
+        comments = {"id": line.id, "text": line.text, "intent": line.intent}
+        rows += [
+            f"# {key} = {' '.join(str(it).splitlines())}" for key, it in comments.items() if it is not None
+        ]
+        rows += [*(f"{at}\t{word}\t{tag}" for at, (word, tag) in enumerate(tagged_words(line), 1)), ""]
+    return "\n".join(rows)
 
 
 def _read_blocks(lines: Iterable[tuple[str, str]]) -> Iterator[_Block]:

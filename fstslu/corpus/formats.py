@@ -2,34 +2,40 @@
 
 import json
 import os
-from collections.abc import Iterable
-from itertools import chain, dropwhile
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from fstslu.corpus.conll import read_conll
+from fstslu.corpus.definitions import Definitions
 from fstslu.corpus.json_lines import decode_json_lines
 from fstslu.corpus.massive import is_massive_row, read_massive_row
-from fstslu.corpus.media import SPEECHBRAIN_COLUMN, read_media_xml, read_speechbrain_row
+from fstslu.corpus.media import read_media_xml
 from fstslu.corpus.parse import Parse, Utterance
 from fstslu.corpus.partitions import choose_partition, read_partition
 from fstslu.corpus.rows import read_utterance
 from fstslu.corpus.seq_folder import read_seq_folder, role_of
+from fstslu.corpus.sheets import is_plainly_a_sheet, read_sheet
 from fstslu.corpus.spans import check_spans
-from fstslu.corpus.tables import column_names, read_table
+from fstslu.corpus.tables import HEADER_WITHIN
+from fstslu.corpus.tags import split_tag
 from fstslu.errors import InputError
 from fstslu.files import FilePath, name_of, read_bytes, read_lines, write_atomically
 
 _JSON_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json"})
 _CONLL_SUFFIXES = frozenset({".conll", ".bio", ".iob", ".iob2"})
-_READ_ONLY_SUFFIXES = _CONLL_SUFFIXES | {".csv", ".xml"}
-# Each kind of table, by the column that marks it. A new kind is a line here.
-_ROW_READERS = {SPEECHBRAIN_COLUMN: read_speechbrain_row}
+_YAML_SUFFIXES = frozenset({".yml", ".yaml"})
+_OTHER_SUFFIXES = _CONLL_SUFFIXES | _YAML_SUFFIXES | {".csv", ".tsv", ".xml"}
+_YAML_KEY = re.compile(r"(nlu:|type: *(intent|entity)) *(#.*)?$")
+_DATA_SET_KEY = re.compile(r'"rasa_nlu_data"\s*:|"intents"\s*:\s*\{\s*"(?:\\.|[^\\"])*+"\s*:\s*\{')
 
 
 def read_corpus(
     path: FilePath, partition: str | None = None, *, prefer: str | None = None
 ) -> list[Utterance]:
-    """Read JSON Lines, MASSIVE, CoNLL, a `seq.in` folder, or MEDIA's XML or CSV. `-` is standard input.
+    """Read JSON Lines, Rasa, Snips, CSV, MASSIVE, CoNLL, MEDIA or a folder. `-` is standard input.
 
     Rows may name a partition. `partition` ("train", "dev", "test" or "all") demands one;
     `prefer` takes one only if the file has several. With neither, a file that has several
@@ -41,17 +47,34 @@ def read_corpus(
     return choose_partition(utterances, partitions, name_of(path), required=partition, preferred=prefer)
 
 
+def read_corpora(paths: Sequence[FilePath], prefer: str | None = None) -> list[Utterance]:
+    """Several corpora as one. YAML files are read together, since some may hold only lists or synonyms."""
+    together = [path for path in paths if Path(path).suffix.lower() in _YAML_SUFFIXES]
+    if len(together) < 2:
+        return [line for path in paths for line in read_corpus(path, prefer=prefer)]
+    from fstslu.corpus.documents import read_corpus_documents
+    from fstslu.yaml_tree import read_documents
+
+    lines = read_corpus_documents(document for path in together for document in read_documents(path))
+    if not lines:
+        raise InputError(", ".join(map(name_of, together)), "the corpus has no utterances")
+    return lines + read_corpora([path for path in paths if path not in together], prefer)
+
+
 def write_corpus(utterances: Iterable[Parse], path: FilePath) -> None:
-    """Write utterances or parses as JSON Lines, atomically."""
-    name = os.fspath(path)
-    if Path(path).suffix.lower() in _READ_ONLY_SUFFIXES or _is_seq_file(Path(path)):
+    """Write utterances or parses as JSON Lines, atomically. A file's definitions go on its first line."""
+    name, written = os.fspath(path), {}
+    if Path(path).suffix.lower() in _OTHER_SUFFIXES or _is_seq_file(Path(path)):
         raise InputError(name, "corpora are written as JSON Lines; use a name that ends in .jsonl")
     with write_atomically(path) as file:
         for number, utterance in enumerate(utterances, 1):
             place = f"{name}:{number}"
             check_spans(utterance, place)
+            row, definitions = utterance.to_dict(), getattr(utterance, "definitions", None)
+            if definitions and id(definitions) not in written:
+                written[id(definitions)], row["definitions"] = definitions, definitions.to_dict()
             try:
-                line = json.dumps(utterance.to_dict(), ensure_ascii=False, allow_nan=False).encode()
+                line = json.dumps(row, ensure_ascii=False, allow_nan=False).encode()
             except (TypeError, ValueError) as error:
                 raise InputError(place, f"the utterance cannot be written as JSON: {error}") from None
             file.write(line + b"\n")
@@ -60,45 +83,82 @@ def write_corpus(utterances: Iterable[Parse], path: FilePath) -> None:
 def _read_all(path: FilePath) -> tuple[list[Utterance], list[str | None]]:
     """Every utterance, and each one's partition where the format has any."""
     if path != "-" and os.path.isdir(path):
-        return read_seq_folder(Path(path)), []
+        return _read_folder(Path(path)), []
     if _is_seq_file(Path(path)) and os.path.exists(path):
         return read_seq_folder(Path(path).parent), []
     suffix = Path(path).suffix.lower()
     if suffix == ".xml":
         return read_media_xml(read_bytes(path), name_of(path)), []
-    # Standard input and pipes can be read only once, so the first line is put back.
-    lines = dropwhile(lambda placed: not placed[1].strip(), read_lines(path))
-    first = next(lines, None)
-    if first is None:
+    # Standard input and pipes can be read only once, so the first lines are put back.
+    rest = read_lines(path)
+    head: list[tuple[str, str]] = []
+    for placed in rest:
+        head.append(placed)
+        if placed[1].strip():
+            break
+    else:
         return [], []
-    all_lines = chain([first], lines)
-    if first[1].startswith("<?xml"):
-        return read_media_xml("\n".join(line for _, line in all_lines).encode(), name_of(path)), []
-    if not _is_json(suffix, first[1]):
-        return (_read_csv if _is_csv(suffix, first[1]) else read_conll)(all_lines), []
-    utterances, partitions = [], []
-    for place, row in decode_json_lines(all_lines):
+    first = head[-1][1].lstrip()
+    head += islice(rest, HEADER_WITHIN)
+    lines = chain(head, rest)
+    if first.startswith("<?xml"):
+        return read_media_xml(_text(lines).lstrip().encode(), name_of(path)), []
+    if suffix in _CONLL_SUFFIXES:
+        return read_conll(lines), []
+    if suffix in _JSON_SUFFIXES or (first[0] == "{" and suffix not in _YAML_SUFFIXES):
+        return _read_json(first, lines, name_of(path))
+    if suffix in _YAML_SUFFIXES or (suffix != ".csv" and any(_YAML_KEY.match(line) for _, line in head)):
+        return _read_documents(_text(lines), name_of(path)), []
+    if any(line.startswith("## intent:") for _, line in head):
+        raise InputError(
+            name_of(path), "this is Rasa's old Markdown; `rasa data convert nlu` makes YAML of it"
+        )
+    if suffix == ".csv" or is_plainly_a_sheet(head) or (suffix == ".tsv" and not _has_tags(head)):
+        return read_sheet(list(lines))
+    return read_conll(lines), []
+
+
+def _read_folder(folder: Path) -> list[Utterance]:
+    from fstslu.corpus.documents import documents_in, read_corpus_documents
+
+    if not any(map(_is_seq_file, folder.glob("*"))) and (documents := list(documents_in(folder))):
+        return read_corpus_documents(documents, among_others=True)
+    return read_seq_folder(folder)
+
+
+def _read_documents(text: str, name: str, is_json: bool = False) -> list[Utterance]:
+    from fstslu.corpus.documents import read_corpus_documents
+    from fstslu.yaml_tree import parse_documents
+
+    return read_corpus_documents(parse_documents(text, name, is_json))
+
+
+def _read_json(
+    first: str, lines: Iterable[tuple[str, str]], name: str
+) -> tuple[list[Utterance], list[str | None]]:
+    # A line of a corpus is a whole object, and never has a data set's key.
+    if not first.rstrip().endswith("}") or _DATA_SET_KEY.search(first):
+        lines = list(lines)
+        if _DATA_SET_KEY.search(text := _text(lines)):
+            return _read_documents(text, name, is_json=True), []
+    utterances, partitions, definitions = [], [], Definitions()
+    for place, row in decode_json_lines(lines):
         utterances.append(read_massive_row(row, place) if is_massive_row(row) else read_utterance(row, place))
         partitions.append(read_partition(row, place))
-    return utterances, partitions
+        if "definitions" in row:
+            definitions.update(Definitions.from_dict(row["definitions"], place))
+    return [
+        replace(it, definitions=definitions) for it in utterances
+    ] if definitions else utterances, partitions
 
 
-def _read_csv(lines: Iterable[tuple[str, str]]) -> list[Utterance]:
-    marker, rows = read_table(lines, _ROW_READERS)
-    return [_ROW_READERS[marker](row, place) for place, row in rows]
+def _text(lines: Iterable[tuple[str, str]]) -> str:
+    return "".join(f"{line}\n" for _, line in lines)
 
 
-def _is_csv(suffix: str, first_line: str) -> bool:
-    if suffix == ".csv" or suffix in _CONLL_SUFFIXES:
-        return suffix == ".csv"
-    # Two cells could be a word and its tag.
-    names = column_names(first_line)
-    return len(names) > 2 and not _ROW_READERS.keys().isdisjoint(names)
+def _has_tags(head: list[tuple[str, str]]) -> bool:
+    return any(split_tag(line.split()[-1]) for _, line in head if line.strip())
 
 
 def _is_seq_file(path: Path) -> bool:
     return role_of(path) in ("seq.in", "seq.out")
-
-
-def _is_json(suffix: str, first_line: str) -> bool:
-    return suffix in _JSON_SUFFIXES or (suffix not in _CONLL_SUFFIXES and first_line.lstrip()[0] == "{")

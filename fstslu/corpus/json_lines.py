@@ -19,28 +19,29 @@ def read_json_lines(path: FilePath) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def decode_json_lines(lines: Iterable[tuple[str, str]]) -> Iterator[tuple[str, dict[str, Any]]]:
     """`read_json_lines` for lines that are already being read."""
-    decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
-    for place, line in lines:
-        if not line or line.isspace():
-            continue
-        try:
-            # Files joined with `cat` keep their byte-order marks.
-            row = decode(line.removeprefix("\ufeff"))
-        except json.JSONDecodeError as error:
-            cause = f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-            is_whole = line.lstrip().startswith("{") and line.rstrip().endswith("}")
-            raise InputError(place, cause if is_whole else f"{cause}; {_one_object_hint(line)}") from None
-        except ValueError as error:
-            raise InputError(place, f"broken JSON: {error}") from None
-        except RecursionError:
-            raise InputError(place, _TOO_DEEP) from None
-        if type(row) is not dict:
-            raise InputError(place, _one_object_hint(line))
-        if len(line) > 2 * MAX_NESTING and line.count("[") + line.count("{") > MAX_NESTING:
-            _check_nesting(row, place)
-        if "\\u" in line and ("\\ud" in line or "\\uD" in line):
-            _check_surrogates(row, place)
-        yield place, row
+    return ((place, decode_json_line(line, place)) for place, line in lines if line and not line.isspace())
+
+
+def decode_json_line(line: str, place: str) -> dict[str, Any]:
+    """The object on one line."""
+    try:
+        # Files joined with `cat` keep their byte-order marks.
+        row = _decode(line.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        cause = f"broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+        is_whole = line.lstrip().startswith("{") and line.rstrip().endswith("}")
+        raise InputError(place, cause if is_whole else f"{cause}; {_one_object_hint(line)}") from None
+    except ValueError as error:
+        raise InputError(place, f"broken JSON: {error}") from None
+    except RecursionError:
+        raise InputError(place, _TOO_DEEP) from None
+    if type(row) is not dict:
+        raise InputError(place, _one_object_hint(line))
+    if len(line) > 2 * MAX_NESTING and line.count("[") + line.count("{") > MAX_NESTING:
+        _check_nesting(row, place)
+    if "\\u" in line and ("\\ud" in line or "\\uD" in line):
+        _check_surrogates(row, place)
+    return row
 
 
 def _one_object_hint(line: str) -> str:
@@ -53,6 +54,9 @@ def _finite(literal: str) -> float:
     if not math.isfinite(number):
         raise ValueError(f"{literal} is not a finite number")
     return number
+
+
+_decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
 
 
 def _check_nesting(row: dict[str, Any], place: str) -> None:

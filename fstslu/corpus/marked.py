@@ -2,15 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from fstslu.corpus.parse import Concept, Parse
+from fstslu.corpus.parse import Parse
+from fstslu.corpus.segments import Segment, join_segments, segments_of
 from fstslu.errors import InputError
 
 _PART = re.compile(
     r"""\\(?P<escaped>[\[\]()\\])
     | \[(?P<words>(?:\\.|[^\\\[\]])*+)\]\((?P<label>(?:"(?:\\.|[^\\"])*+"|[^()])*+)\)
-    | (?P<broken>\]\() | .""",
+    | (?P<broken>\]\() | [^\[\]\\]++ | .""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\([\[\]()\\])")
@@ -24,27 +26,43 @@ def read_marked(marked: str, place: str, intent: str | None = None) -> Parse:
     >>> read_marked("for [two](nights=2) nights", "a.gram:3").concepts
     (Concept(name='nights', text='two', start=4, end=7, value=2, confidence=None),)
     """
-    text, concepts = "", []
+    text, concepts = join_segments(_segments(marked, place))
+    return Parse(text, intent, concepts)
+
+
+def write_marked(parse: Parse) -> str:
+    """The reverse of `read_marked`. Signs that a name cannot hold become `_`."""
+    pieces = []
+    for words, name, value in segments_of(parse):
+        escaped = re.sub(r"[\[\]\\]", r"\\\g<0>", words)
+        label = re.sub(r'[()="]', "_", name) + ("" if value is None else f"={_written(value)}")
+        pieces.append(f"[{escaped}]({label})" if name else escaped)
+    return "".join(pieces)
+
+
+def _segments(marked: str, place: str) -> Iterator[Segment]:
     for part in _PART.finditer(marked):
         if part["broken"]:
             raise InputError(place, "a mark is [words](concept) or [words](concept=value), and none nests")
         if part["words"] is None:
-            text += part["escaped"] or part[0]
+            yield Segment(part["escaped"] or part[0])
             continue
         name, equals, value = (it.strip() for it in part["label"].partition("="))
         if not name or (equals and not value):
             raise InputError(place, f"the mark {part[0]} has no {'value' if name else 'concept name'}")
-        padded = _ESCAPE.sub(r"\1", part["words"])
-        words, start = padded.strip(), len(text) + len(padded) - len(padded.lstrip())
-        concepts.append(Concept(name, words, start, start + len(words), _value(value) if equals else None))
-        text += padded
-    return Parse(text, intent, tuple(concepts))
+        yield Segment(_ESCAPE.sub(r"\1", part["words"]), name, _value(value) if equals else None)
+
+
+def _written(value: Any) -> str:
+    is_bare = isinstance(value, str) and re.fullmatch(r"\w([\w .:-]*\w)?", value) and _value(value) == value
+    return value if is_bare else json.dumps(value, ensure_ascii=False)
 
 
 def _value(written: str) -> Any:
     try:
         value = json.loads(written)
-        json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which are not JSON.
+        # Python reads NaN, 1e999 and half a surrogate pair, none of which can be written again.
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         return written
     return value

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from fstslu.corpus.definitions import Definitions
+
 
 @dataclass(frozen=True, init=False)
 class Concept:
@@ -102,13 +104,17 @@ class Parse:
 
 @dataclass(frozen=True)
 class Utterance(Parse):
-    """A labelled line of a corpus. `place` is its file and line, for messages."""
+    """A labelled line of a corpus. `place` is its file and line, for messages.
+
+    `definitions` are the lists, synonyms, patterns and types of its file, which training uses.
+    """
 
     id: str | int | None = None
     now: datetime | None = None
     context: dict[str, Any] | None = None
     lists: dict[str, list[Any]] | None = None
     place: str = field(default="", compare=False)
+    definitions: Definitions | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The utterance as a corpus line."""

@@ -1,9 +1,10 @@
 """A folder of parallel files: words in `seq.in`, their tags in `seq.out`, intents in `label`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from fstslu.corpus.parse import Utterance
-from fstslu.corpus.tags import join_words, tags_to_concepts
+from fstslu.corpus.tags import join_words, tagged_words, tags_to_concepts
 from fstslu.errors import InputError
 from fstslu.files import read_lines
 
@@ -43,6 +44,17 @@ def read_seq_folder(folder: Path) -> list[Utterance]:
     return utterances
 
 
+def write_seq_folder(lines: Sequence[Utterance]) -> dict[str, str]:
+    """The text of each file, by its name."""
+    tagged = list(map(tagged_words, lines))
+    files = {
+        "seq.in": [" ".join(word for word, _ in row) for row in tagged],
+        "seq.out": [" ".join(tag for _, tag in row) for row in tagged],
+        "label": [" ".join(line.intent.split()) for line in lines if line.intent],
+    }
+    return {name: "\n".join(rows) + "\n" for name, rows in files.items() if rows}
+
+
 def _find_files(folder: Path) -> dict[str, Path]:
     try:
         children = sorted(folder.iterdir())
@@ -56,7 +68,7 @@ def _find_files(folder: Path) -> dict[str, Path]:
         if role in ("seq.in", "seq.out", "label"):
             files[role] = child
     if "seq.in" not in files:
-        cause = "the folder has no seq.in; name a corpus file, or the folder that holds seq.in and seq.out"
+        cause = "the folder has no seq.in, and no YAML or JSON of Rasa or Snips; name a corpus file"
         raise InputError(str(folder), cause)
     if "seq.out" not in files:
         raise InputError(str(folder), "the folder has seq.in but no seq.out")

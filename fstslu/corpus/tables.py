@@ -1,48 +1,54 @@
-"""CSV tables: a line of column names, then one row a record."""
+"""CSV tables as spreadsheets save them: perhaps a title, a line of column names, then one row a record."""
 
 import csv
-from collections.abc import Collection, Iterable, Iterator
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from fstslu.errors import InputError
 
 Rows = Iterator[tuple[str, dict[str, str]]]
+Lines = Sequence[tuple[str, str]]
+
+HEADER_WITHIN = 30
+"""How many lines are searched for the column names."""
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+"
+# What a spreadsheet would run, or rewrite as a number, a date or a truth value.
+_NOT_TEXT = re.compile(
+    rf"""'*+ (?: [=+\-@＝＋－＠] .* | true | false
+      | (?! (?:0|[1-9][0-9]{{0,10}})$ ) (?= \D*+ \d ) (?: [\d\s.,:/%$€£()+\-eT] | [ap]m | {_MONTH} )++ )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
 
 
-def read_table(lines: Iterable[tuple[str, str]], markers: Collection[str]) -> tuple[str, Rows]:
-    """The first of `markers` that names a column, and each row's place and cells by column name.
+class Header(NamedTuple):
+    """A reading of one line as column names, which are in lower case. `at` counts lines from 0."""
 
-    There must be at least one line. Rows with no text are left out.
-    """
-    places, texts = zip(*lines, strict=True)
-    names = column_names(texts[0])
-    marker = next((marker for marker in markers if marker in names), None)
-    if marker is None:
-        wanted = " or ".join(map(repr, markers))
-        raise InputError(places[0], f"the first line must name a column {wanted}, but is {texts[0][:60]!r}")
-    if names.count(marker) > 1:
-        raise InputError(places[0], f"more than one column is named {marker!r}")
-    return marker, _rows(places[1:], texts[1:], names, _delimiter(texts[0]))
+    at: int
+    delimiter: str
+    names: list[str]
 
 
-def column_names(header: str) -> list[str]:
-    """The names in a table's first line, in lower case."""
-    try:
-        cells = next(csv.reader([header], delimiter=_delimiter(header), skipinitialspace=True))
-    except csv.Error:
-        return []
-    return [cell.strip().lower() for cell in cells]
+def possible_headers(lines: Lines) -> Iterator[Header]:
+    """Each of the first lines, split at the separator that it has most of."""
+    for at, (_, line) in enumerate(lines[:HEADER_WITHIN]):
+        delimiter = max(",;\t|", key=line.count)
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            continue
+        yield Header(at, delimiter, list(map(_column_name, cells)))
 
 
-def _delimiter(header: str) -> str:
-    return max(",;\t", key=header.count)
-
-
-def _rows(places: tuple[str, ...], texts: tuple[str, ...], names: list[str], delimiter: str) -> Rows:
+def read_rows(lines: Lines, header: Header) -> Rows:
+    """The place of each row below the header, and its cells by column name. Empty rows are left out."""
+    names, body = header.names, lines[header.at + 1 :]
     reader = csv.reader(
-        (f"{text}\n" for text in texts), delimiter=delimiter, skipinitialspace=True, strict=True
+        (f"{text}\n" for _, text in body), delimiter=header.delimiter, skipinitialspace=True, strict=True
     )
-    while reader.line_num < len(places):
-        place = places[reader.line_num]
+    while reader.line_num < len(body):
+        place = body[reader.line_num][0]
         try:
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
@@ -50,7 +56,29 @@ def _rows(places: tuple[str, ...], texts: tuple[str, ...], names: list[str], del
         if not any(cells):
             continue
         if len(cells) < len(names) - names.count("") or any(cells[len(names) :]):
-            raise InputError(place, f"the row has {len(cells)} cells, but the first line has {len(names)}")
-        # Tables joined with `cat` repeat their first line.
-        if [cell.removeprefix("\ufeff").lower() for cell in cells] != names:
-            yield place, dict(zip(names, cells + [""] * len(names), strict=False))
+            hint = f"; quote a cell that holds {header.delimiter!r}" * (len(cells) > len(names))
+            raise InputError(place, f"the row has {len(cells)} cells, but the header has {len(names)}{hint}")
+        # Tables joined with `cat` repeat their header.
+        if list(map(_column_name, cells)) != names:
+            yield place, dict(zip(names, [*map(_unguarded, cells), *[""] * len(names)], strict=False))
+
+
+def write_table(rows: Iterable[Iterable[str]], delimiter: str) -> str:
+    """A table whose cells stay text in a spreadsheet. The byte-order mark tells Excel that it is UTF-8."""
+    table = io.StringIO()
+    # Every cell is quoted, or a spreadsheet that splits at another separator could find a formula inside one.
+    writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    writer.writerows([_guarded(cell.strip()) for cell in row] for row in rows)
+    return f"\ufeff{table.getvalue()}"
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s_-]+", " ", cell.removeprefix("\ufeff").lower()).strip(' ":*')
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if _NOT_TEXT.fullmatch(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NOT_TEXT.fullmatch(cell) else cell

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from fstslu.corpus.parse import Concept
+from fstslu.corpus.parse import Concept, Parse
+from fstslu.corpus.segments import segments_of
 from fstslu.errors import InputError
 
 # Begin, inside, end or last, single or unit.
@@ -72,3 +73,12 @@ def join_words(words: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
         offsets.append((start, end))
         start = end + 1
     return " ".join(words), offsets
+
+
+def tagged_words(parse: Parse) -> list[tuple[str, str]]:
+    """Each word with its BIO tag. Words are cut at spaces, and where a concept starts or ends."""
+    return [
+        (word, f"{'I' if at else 'B'}-{'_'.join(name.split())}" if name else "O")
+        for words, name, _ in segments_of(parse)
+        for at, word in enumerate(words.split())
+    ]

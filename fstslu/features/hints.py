@@ -1,4 +1,4 @@
-"""Hints: the stretches of an input that a list, a grammar rule or a built-in value covers.
+"""Hints: the stretches of an input that a list, a grammar rule, a regex or a built-in value covers.
 
 They are the class arcs of the grammar, offered to the trained systems as features.
 """
@@ -36,6 +36,9 @@ class Hinter(NamedTuple):
         for name, path in grammar.concept_phrases(words, now) if grammar else ():
             if name in self.concepts:
                 found.add((FIRST_CONCEPT_CLASS + self.concepts[name], path.labels[0] - 1, path.labels[-1]))
+        for name, first, last in grammar.patterns.find(words.text or "") if grammar else ():
+            if name in self.concepts and last <= len(words.words):
+                found.add((FIRST_CONCEPT_CLASS + self.concepts[name], first, last))
         longest: list[Hint] = []
         for hint in sorted(found, key=lambda hint: (hint[0], hint[1], -hint[2])):
             if not longest or longest[-1][0] != hint[0] or longest[-1][2] < hint[2]:

@@ -16,14 +16,18 @@ from fstslu.grammar.sounds import NearWords
 from fstslu.grammar.syntax import EMPTY, Class, Template
 from fstslu.grammar.transducer import Path, Transducer
 from fstslu.lattice import WordLattice
-from fstslu.storage import State
+from fstslu.storage import State, typed
+from fstslu.text.patterns import Patterns
+
+_Slots = dict[str, Any]
+_StoredTemplate = tuple[str, str, _Slots, _Slots, _Slots, dict[str, str]]
 
 
 class Grammar:
     """`sentences` matches the `templates`. `phrases` matches what each concept may hold, for trained systems.
 
     `concepts` gives each concept's built-in value kinds, in the order of the templates of `phrases`.
-    `lines` has what is written at each template's place.
+    `lines` has what is written at each template's place. `patterns` are a corpus's regular expressions.
     """
 
     def __init__(
@@ -36,8 +40,9 @@ class Grammar:
         lists: Lists,
         classes: list[FstClass],
         lines: dict[str, str],
+        patterns: Patterns | None = None,
     ) -> None:
-        self.lines = lines
+        self.lines, self.patterns = lines, patterns or Patterns({})
         self.language, self.templates, self.sentences = language, templates, sentences
         self.concepts, self.phrases, self.lists, self.classes = concepts, phrases, lists, classes
         self._concept_names = list(concepts)
@@ -116,19 +121,22 @@ class Grammar:
             "lists": self.lists.state(),
             "classes": [fst_class.state() for fst_class in self.classes],
             "lines": self.lines,
+            "patterns": self.patterns.sources,
         }
 
     @classmethod
     def from_state(cls, state: State) -> "Grammar":
         """The grammar that gave `state`."""
-        templates = [Template(intent, EMPTY, *rest) for intent, *rest in state["templates"]]
+        rows = typed(state["templates"], list[_StoredTemplate])
+        templates = [Template(intent, EMPTY, *rest) for intent, *rest in rows]
         return cls(
-            state["language"],
+            typed(state["language"], str),
             templates,
             Transducer.from_state(state["sentences"], len(templates)),
-            state["concepts"],
+            typed(state["concepts"], dict[str, list[str]]),
             Transducer.from_state(state["phrases"], len(state["concepts"])),
             Lists.from_state(state["lists"]),
             [FstClass.from_state(stored) for stored in state["classes"]],
-            dict(state.get("lines", {})),
+            typed(state.get("lines", {}), dict[str, str]),
+            Patterns(typed(state.get("patterns", {}), dict[str, list[str]])),
         )

@@ -94,7 +94,7 @@ def test_speechbrain_csv(write, name, comma):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["ID,words", "u,oui"], "1: the first line must name a column 'wrd'"),
+        (["ID,words", "u,oui"], "1: no line names the columns"),
         (["ID,wrd", "u,<a> oui"], "2: a concept is"),
         (["ID,wrd", "Total,"], "2: the row has no words"),
         (["ID,wrd", "u,oui >"], "2: a concept is"),

@@ -15,7 +15,7 @@ from fstslu.cli.terminal.progress import progress_bar
 def train(
     corpora: Annotated[
         list[str] | None,
-        typer.Argument(metavar="CORPUS", help="JSON Lines, CoNLL or MASSIVE files, or seq.in folders."),
+        typer.Argument(metavar="CORPUS", help="JSON Lines, Rasa, Snips, CSV or CoNLL files, or folders."),
     ] = None,
     *,
     output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
@@ -37,7 +37,7 @@ def train(
     threshold: Threshold = None,
 ) -> None:
     """Train a model on labelled utterances, grammars or both."""
-    from fstslu.corpus import read_corpus
+    from fstslu.corpus import read_corpora, read_corpus
 
     corpora, grammars = corpora or [], grammars or []
     if not corpora and not grammars:
@@ -46,7 +46,7 @@ def train(
         output, "model", "--output", sources=[*corpora, *grammars, *(asr or []), *filter(None, [dev])]
     )
     started = time.perf_counter()
-    corpus = [utterance for path in corpora for utterance in read_corpus(path, prefer="train")]
+    corpus = read_corpora(corpora, prefer="train")
     dev_corpus = None if dev is None else read_corpus(dev, prefer="dev")
     with progress_bar() as progress:
         model = fstslu.train(

@@ -1,0 +1,117 @@
+"""Writing a corpus in any format, and saying what the format could not hold.
+
+Nothing is predicted: the file is read back and compared, so the report cannot drift from the writers.
+"""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fstslu.corpus.conll import write_conll
+from fstslu.corpus.definitions import Definitions, definitions_of
+from fstslu.corpus.formats import read_corpus, write_corpus
+from fstslu.corpus.losses import counted, losses
+from fstslu.corpus.parse import Utterance
+from fstslu.corpus.rasa import write_rasa
+from fstslu.corpus.seq_folder import write_seq_folder
+from fstslu.corpus.sheets import write_sheet
+from fstslu.corpus.snips import write_snips_json, write_snips_yaml
+from fstslu.errors import FstsluError, FstsluWarning, InputError, suggestion
+from fstslu.files import FilePath, write_atomically
+
+
+class _Format(NamedTuple):
+    """`write` gives a file's text, or a folder's texts by name. One `by_intent` groups the lines."""
+
+    suffixes: tuple[str, ...]
+    write: Callable[[Sequence[Utterance], Definitions], str | dict[str, str]]
+    by_intent: bool = False
+
+
+# An extension means the first format that has it.
+_FORMATS = {
+    "csv": _Format((".csv",), lambda lines, _: write_sheet(lines, ",")),
+    "tsv": _Format((".tsv",), lambda lines, _: write_sheet(lines, "\t")),
+    "rasa": _Format((".yml", ".yaml"), write_rasa, by_intent=True),
+    "snips-json": _Format((".json",), write_snips_json, by_intent=True),
+    "snips-yaml": _Format((".yaml",), write_snips_yaml, by_intent=True),
+    "conll": _Format((".conll", ".bio", ".iob", ".iob2"), lambda lines, _: write_conll(lines)),
+    "seq": _Format(("",), lambda lines, _: write_seq_folder(lines)),
+}
+FORMATS = ("jsonl", *_FORMATS)
+
+
+def format_for(path: FilePath, name: str | None = None) -> str:
+    """The format of this name, or else the one that the path's extension or final slash means."""
+    if name is not None:
+        if name not in FORMATS:
+            hint = suggestion(name, FORMATS) or f"; the formats are {', '.join(FORMATS)}"
+            raise FstsluError(f"unknown corpus format {name!r}{hint}")
+        return name
+    if os.fspath(path).endswith(os.sep):
+        return "seq"
+    if (suffix := Path(path).suffix.lower()) in (".jsonl", ".ndjson"):
+        return "jsonl"
+    for known, form in _FORMATS.items():
+        if suffix and suffix in form.suffixes:
+            return known
+    cause = f"the name does not say which format to write; choose from {', '.join(FORMATS)}"
+    raise InputError(os.fspath(path), cause)
+
+
+def convert_corpus(lines: Sequence[Utterance], path: FilePath, to: str | None = None) -> list[str]:
+    """Write a corpus in one of `FORMATS`, and return a sentence for each kind of thing that was lost."""
+    if (to := format_for(path, to)) == "jsonl":
+        write_corpus(lines, path)
+        return []
+    form, kept = _FORMATS[to], [line for line in lines if line.text.strip()]
+    if not kept:
+        raise InputError(os.fspath(path), "there is no utterance with words to write")
+    report = list(counted("utterances without words", [line for line in lines if not line.text.strip()]))
+    if form.by_intent:
+        order = {name: at for at, name in enumerate(dict.fromkeys(map(_intent_name, kept)))}
+        kept.sort(key=lambda line: order[_intent_name(line)])
+    is_named = form.by_intent or (to == "seq" and any(map(attrgetter("has_intent_label"), kept)))
+    named = [replace(line, intent=_intent_name(line)) for line in kept] if is_named else kept
+    written = form.write(named, definitions_of(lines))
+    back = _read_back(written, form.suffixes[0], len(kept), os.fspath(path))
+    for file, data in _files(written, Path(path)):
+        with write_atomically(file) as stream:
+            stream.write(data)
+    return report + losses(kept, back)
+
+
+def _intent_name(line: Utterance) -> str:
+    return line.intent or ("out_of_scope" if line.out_of_scope else "unlabelled")
+
+
+def _files(written: str | dict[str, str], path: Path) -> Iterator[tuple[Path, bytes]]:
+    if isinstance(written, str):
+        yield path, written.encode()
+        return
+    try:
+        path.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(str(path), f"cannot make the folder: {error.strerror}") from None
+    if "label" not in written and (path / "label").exists():
+        raise InputError(str(path / "label"), "the corpus has no intents, but would be read with these")
+    yield from ((path / name, text.encode()) for name, text in written.items())
+
+
+def _read_back(written: Any, suffix: str, count: int, name: str) -> list[Utterance]:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", FstsluWarning)
+        for file, data in _files(written, draft := Path(folder, f"corpus{suffix}")):
+            file.write_bytes(data)
+        try:
+            back = read_corpus(draft, "all")
+        except InputError as error:
+            raise InputError(name, f"the format cannot hold this corpus: {error.cause}") from None
+    if len(back) != count:
+        raise InputError(name, f"the format cannot hold this corpus: {count} lines read back as {len(back)}")
+    return back
