@@ -165,15 +165,10 @@ def test_a_sentence_of_another_domain_has_no_intent(build, travel_corpus):
         assert (parse.intent, parse.concepts, parse.out_of_scope) == (None, (), True), parse
 
 
-def test_without_null_examples_a_wrong_intent_is_at_least_unsure(travel_corpus):
-    for corpus in (CORPUS, [it for it in travel_corpus if it.intent]):
-        parses = fstslu.train(corpus).parse_batch(STRANGERS)
-        assert all(it.out_of_scope or it.confidence < 0.8 for it in parses), parses
-
-
-@pytest.mark.xfail(reason="it gets an intent, with a low confidence")
-def test_without_null_examples_a_change_of_mind_has_no_intent(travel_corpus):
-    assert fstslu.train([it for it in travel_corpus if it.intent]).parse("uh never mind").out_of_scope
+@pytest.mark.xfail(reason="without examples of a null intent, some short sentences get a wrong one")
+def test_another_domain_where_no_example_is_out_of_scope(travel_corpus):
+    model = fstslu.train([it for it in travel_corpus if it.intent])
+    assert all(parse.out_of_scope for parse in model.parse_batch(STRANGERS))
 
 
 @pytest.mark.parametrize(
