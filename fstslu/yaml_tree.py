@@ -64,7 +64,7 @@ class Item:
     def name(self, what: str) -> str:
         """A scalar that is not blank, without the spaces at its ends."""
         if not (name := self.text(what).strip()):
-            raise InputError(self.place, f"{what} has no name")
+            raise InputError(self.place, f"{what} is blank")
         return name
 
     def items(self, what: str) -> list["Item"]:

@@ -9,6 +9,7 @@ from fstslu.corpus.definitions import definitions_of
 from fstslu.corpus.entries import key_of
 from fstslu.corpus.marked import write_marked
 from fstslu.corpus.parse import Utterance
+from fstslu.errors import suggestion
 
 KINDS = {
     "conflicts": "conflicting labels",
@@ -44,9 +45,14 @@ def check_corpus(lines: Sequence[Utterance], test: Sequence[Utterance] = (), rar
         by_text[_text_key(line)].append(line)
     found = [finding for group in by_text.values() if len(group) > 1 for finding in _repeats(group)]
     labels = _by_label(lines)
+    common = {
+        wanted: [name for (kind, name), group in labels.items() if kind == wanted and len(group) >= rare]
+        for wanted in ("intent", "concept")
+    }
     for (kind, name), group in labels.items():
-        if len(group) < rare and (count := len(group)):
+        if (count := len(group)) < rare:
             message = f"the {kind} {name!r} has only {count} distinct utterance{'s' * (count > 1)}"
+            message += suggestion(name, common[kind], cutoff=0.85)
             found.append(Finding(f"rare_{kind}s", message, list(group.values())))
     concepts = [name for kind, name in labels if kind == "concept"]
     found += (Finding("unused", cause, [place]) for place, cause in definitions_of(lines).unused(concepts))

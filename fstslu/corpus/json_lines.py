@@ -22,8 +22,8 @@ def decode_json_lines(lines: Iterable[tuple[str, str]]) -> Iterator[tuple[str, d
     return ((place, decode_json_line(line, place)) for place, line in lines if line and not line.isspace())
 
 
-def decode_json_line(line: str, place: str) -> dict[str, Any]:
-    """The object on one line."""
+def decode_json_line(line: str, place: str, *, or_array: bool = False) -> Any:
+    """The object on one line, or the array if that is allowed."""
     try:
         # Files joined with `cat` keep their byte-order marks.
         row = _decode(line.removeprefix("\ufeff"))
@@ -35,7 +35,7 @@ def decode_json_line(line: str, place: str) -> dict[str, Any]:
         raise InputError(place, f"broken JSON: {error}") from None
     except RecursionError:
         raise InputError(place, _TOO_DEEP) from None
-    if type(row) is not dict:
+    if type(row) is not dict and not (or_array and type(row) is list):
         raise InputError(place, _one_object_hint(line))
     if len(line) > 2 * MAX_NESTING and line.count("[") + line.count("{") > MAX_NESTING:
         _check_nesting(row, place)

@@ -1,5 +1,6 @@
 """Users' regular expressions, bounded in size and in time."""
 
+import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,7 +12,7 @@ from fstslu.text.tokens import tokenise
 MAX_SIZE = 50_000
 TIME_LIMIT = 0.02
 """The seconds of processor time that one pattern gets for one text."""
-_PART = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{(?P<least>[\d\s]++)[\d\s,]*+\}|.", regex.DOTALL)
+_PART = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|\{(?P<least>[\d\s]++)[\d\s,]*+\}|.", regex.DOTALL)
 
 
 def compile_pattern(pattern: str, place: str = "") -> regex.Pattern[str]:
@@ -81,8 +82,14 @@ class Patterns:
 
 def matches(pattern: regex.Pattern[str], text: str) -> list[tuple[int, int]] | None:
     """The offsets of the matches, or None if time runs out."""
+    spans, deadline = [], time.thread_time() + TIME_LIMIT
     try:
         # With the GIL held, so that other threads' work is not counted against the limit.
-        return [found.span() for found in pattern.finditer(text, concurrent=False, timeout=TIME_LIMIT)]
+        for found in pattern.finditer(text, concurrent=False, timeout=TIME_LIMIT):
+            # Many matches, each just in time, must not add up.
+            if time.thread_time() > deadline:
+                return None
+            spans.append(found.span())
     except (TimeoutError, MemoryError):
         return None
+    return spans

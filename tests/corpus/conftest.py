@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -13,3 +14,9 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of small corpora in other tools' formats."""
+    return Path(__file__).parent / "samples"
