@@ -17,6 +17,7 @@ from fstslu.cli.commands import (
     parse,
     review,
     score,
+    serve,
     train,
 )
 
@@ -32,6 +33,7 @@ app.command("check")(check.check)
 app.command("convert")(convert.convert)
 app.command("inspect")(inspect.inspect)
 app.command("export")(export.export)
+app.command("serve")(serve.serve)
 app.add_typer(grammar.app, name="grammar")
 app.add_typer(lattice.app, name="lattice")
 

@@ -1,0 +1,157 @@
+"""The HTTP routes."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import fastapi
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, Response
+
+from fstslu import inspector
+from fstslu.answering.batches import Answer
+from fstslu.answering.requests import Request, read_request
+from fstslu.corpus.rows import read_string
+from fstslu.errors import FstsluError, InputError
+from fstslu.inspector.data import READINGS
+from fstslu.server import rasa, schemas
+from fstslu.server.bodies import decode_body, json_response, read_body, refusal
+from fstslu.server.engine import Engine
+from fstslu.server.guard import OPEN_PATHS, LocalGuard, TokenGuard
+from fstslu.server.limits import MAX_BATCH, MAX_BODY, MAX_READINGS
+
+# Decoding this much takes less time than handing it to a thread.
+_SMALL_BODY = 1_000
+
+
+def create_app(
+    engine: Engine,
+    *,
+    name: str = "",
+    token: str | None = None,
+    is_local: bool = True,
+    max_body: int = MAX_BODY,
+) -> fastapi.FastAPI:
+    """The ASGI application. `name` is the model's, and `is_local` says that it listens on loopback."""
+    # FastAPI's documentation pages load their scripts from the internet.
+    app = fastapi.FastAPI(title="fstslu", version=version("fstslu"), docs_url=None, redoc_url=None)
+
+    @app.get("/health")
+    async def health() -> Response:
+        """Answers once the model is ready, however busy it is."""
+        return json_response({"status": "ok"})
+
+    _add_parsing(app, engine, max_body)
+    _add_rasa(app, engine, max_body, name)
+    _add_inspector(app, engine, max_body)
+    app.add_exception_handler(FstsluError, _refuse)
+    app.add_exception_handler(HTTPException, _refuse)
+    if token:
+        app.add_middleware(TokenGuard, token=token)
+    elif is_local:
+        app.add_middleware(LocalGuard)
+    _complete_openapi(app.openapi(), has_token=bool(token))
+    return app
+
+
+def _add_parsing(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
+    @app.post("/parse", openapi_extra=schemas.PARSE)
+    async def parse(http: fastapi.Request) -> Response:
+        """The intent and the concepts of a text, an n-best list or a sausage, or of each in an array."""
+        body, nbest = await read_body(http, max_body), _readings(http, 1)
+        given = _read_requests(body) if len(body) <= _SMALL_BODY else await engine.run(_read_requests, body)
+        if isinstance(given, list):
+            return await engine.run(_batch_response, await engine.answer_all(given, nbest), nbest)
+        return json_response((await engine.answer(given, nbest)).to_dict(with_alternatives=nbest > 1))
+
+
+def _add_rasa(app: fastapi.FastAPI, engine: Engine, max_body: int, name: str) -> None:
+    model, intents = engine.model, engine.model.intents
+
+    @app.post("/model/parse", openapi_extra=schemas.RASA_PARSE)
+    async def rasa_parse(http: fastapi.Request) -> Response:
+        """A text's parse in Rasa's form."""
+        row = decode_body(await read_body(http, max_body))
+        request = read_request({"text": read_string(row, "text", "")}, "")
+        (parse,), posteriors = (await engine.answer(request)).readings, {}
+        if (parse.confidence or 0.0) < rasa.SURE:
+            posteriors = await engine.run(rasa.intent_posteriors, model, parse.text, engine.now)
+        return json_response(rasa.rasa_result(parse, intents, posteriors))
+
+    @app.get("/status")
+    async def status() -> Response:
+        """The model, under Rasa's keys, and what it knows."""
+        known = {key: getattr(model, key) for key in ("language", "systems", "intents", "concepts")}
+        return json_response({"model_file": name, "model_id": name, "num_active_training_jobs": 0, **known})
+
+    @app.get("/version")
+    async def versions() -> Response:
+        """fstslu's version, under Rasa's keys."""
+        return json_response({"version": app.version, "minimum_compatible_version": app.version})
+
+
+def _add_inspector(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
+    script = (Path(__file__).parent / "web" / "live.js").read_text(encoding="utf-8")
+    page = inspector.inspection_page(None, script)
+
+    def inspected(body: bytes, nbest: int) -> Response:
+        request = read_request(decode_body(body), "")
+        model = engine.model.with_lists(request.lists) if request.lists else engine.model
+        now = request.now or engine.now
+        return json_response(
+            inspector.inspect(model, request.words, now=now, context=request.context, nbest=nbest)
+        )
+
+    @app.get("/", response_class=HTMLResponse)
+    async def live_page() -> Response:
+        """The inspector, with a box to type a sentence in."""
+        return HTMLResponse(page, headers={"X-Frame-Options": "DENY"})
+
+    @app.post("/inspect", openapi_extra=schemas.INSPECT)
+    async def inspect(http: fastapi.Request) -> Response:
+        """The readings, lattices and votes that the inspector shows."""
+        return await engine.run(inspected, await read_body(http, max_body), _readings(http, READINGS))
+
+
+def _readings(http: fastapi.Request, default: int) -> int:
+    """`?nbest=`. As a declared parameter, it would cost every request about as much as its parse."""
+    written = http.query_params.get("nbest") if http.scope["query_string"] else None
+    if written is None:
+        return default
+    if not (written.isdecimal() and len(written) < 10 and 1 <= int(written) <= MAX_READINGS):
+        raise FstsluError(f"?nbest must be a whole number from 1 to {MAX_READINGS}")
+    return int(written)
+
+
+def _read_requests(body: bytes) -> Request | list[Request]:
+    given = decode_body(body, or_array=True)
+    if type(given) is dict:
+        return read_request(given, "")
+    if len(given) > MAX_BATCH:
+        raise HTTPException(413, f"the batch has {len(given):,} inputs; the limit is {MAX_BATCH:,}")
+    requests = []
+    for number, row in enumerate(given, 1):
+        if type(row) is not dict:
+            raise InputError(f"input {number}", 'it must be an object, such as {"text": "a room for two"}')
+        requests.append(read_request(row, f"input {number}"))
+    return requests
+
+
+def _batch_response(answers: list[Answer], nbest: int) -> Response:
+    return json_response([answer.to_dict(with_alternatives=nbest > 1) for answer in answers])
+
+
+async def _refuse(_: fastapi.Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, error.detail, error.headers)
+    return refusal(400, str(error))
+
+
+def _complete_openapi(document: dict[str, Any], *, has_token: bool) -> None:
+    """FastAPI keeps the document that it has made, so what is added here is served."""
+    document["components"] = {"schemas": schemas.COMPONENTS}
+    if has_token:
+        document["components"]["securitySchemes"] = schemas.SECURITY_SCHEMES
+        for path in document["paths"].keys() - OPEN_PATHS:
+            for operation in document["paths"][path].values():
+                operation["security"] = [{scheme: []} for scheme in schemas.SECURITY_SCHEMES]
