@@ -6,7 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - joblib>=1.4
+  - joblib>=1.5
   - python-graphviz>=0.20
   - numba>=0.60
   - numpy>=1.26

@@ -31,12 +31,18 @@ def name_of(path: FilePath) -> str:
 def read_lines(path: FilePath) -> Iterator[tuple[str, str]]:
     """Stream a UTF-8 file as (`file:line`, line without its ending). `-` is standard input."""
     for place, line in _lines_with_endings(path):
-        yield place, line.removesuffix("\n")
+        yield place, _or_raise(line).removesuffix("\n")
+
+
+def read_lines_or_errors(path: FilePath) -> Iterator[tuple[str, str | InputError]]:
+    """`read_lines`, with an error in place of each line that is too long or is not UTF-8."""
+    for place, line in _lines_with_endings(path):
+        yield place, line.removesuffix("\n") if isinstance(line, str) else line
 
 
 def read_text(path: FilePath) -> str:
     """A whole UTF-8 file, with every line ending as a line feed. `-` is standard input."""
-    return "".join(line for _, line in _lines_with_endings(path))
+    return "".join(_or_raise(line) for _, line in _lines_with_endings(path))
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -139,7 +145,13 @@ def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(os.fspath(path), f"cannot write the file: {error.strerror or error}") from error
 
 
-def _lines_with_endings(path: FilePath) -> Iterator[tuple[str, str]]:
+def _or_raise(line: str | InputError) -> str:
+    if isinstance(line, InputError):
+        raise line
+    return line
+
+
+def _lines_with_endings(path: FilePath) -> Iterator[tuple[str, str | InputError]]:
     name = name_of(path)
     try:
         with _open_text(path) as file:
@@ -148,10 +160,18 @@ def _lines_with_endings(path: FilePath) -> Iterator[tuple[str, str]]:
                 number += 1
                 place = f"{name}:{number}"
                 if len(line) > MAX_LINE_CHARACTERS and not line.endswith("\n"):
-                    raise InputError(place, f"the line is longer than {MAX_LINE_CHARACTERS:,} characters")
-                if not line.isascii():
-                    check_utf8(line, name, number)
-                yield place, line
+                    cause = f"the line is longer than {MAX_LINE_CHARACTERS:,} characters"
+                    yield place, InputError(place, cause)
+                    while line and not line.endswith("\n"):
+                        line = file.readline(_BLOCK)
+                    continue
+                try:
+                    if not line.isascii():
+                        check_utf8(line, name, number)
+                except InputError as error:
+                    yield place, error
+                else:
+                    yield place, line
     except OSError as error:
         raise _unreadable(path, error) from error
 

@@ -13,6 +13,7 @@ import traceback
 import warnings
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -137,7 +138,9 @@ def damage(source, target, random):
     if kind > 2:
         state = load_state(source, lambda state: state)
         name = change_a_field(state, random)
-        save_state(state, target)
+        # The writer passes over a list that starts with plain data, and then cannot write its arrays.
+        with suppress(TypeError):
+            save_state(state, target)
         return name
     if kind == 0:
         target.write_bytes(changed_bytes(source.read_bytes(), random))

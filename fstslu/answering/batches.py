@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fstslu.answering.requests import Request
 from fstslu.corpus import Parse
 from fstslu.errors import FstsluError, InputError
+from fstslu.runs import runs
 
 if TYPE_CHECKING:
     from fstslu.model import Model
@@ -40,7 +41,17 @@ def answer_in_batches(
     batch_size: int = BATCH_SIZE,
 ) -> Iterator[list[Answer]]:
     """Every request's answer, in order. A bad request raises only after all before it are answered."""
-    for batch in _batches(requests, batch_size):
+    for batch in outcomes_in_batches(model, requests, now=now, nbest=nbest, batch_size=batch_size):
+        if isinstance(batch, InputError):
+            raise batch
+        yield batch
+
+
+def outcomes_in_batches(
+    model: Model, requests: Iterable[Request], *, now: datetime | None, nbest: int, batch_size: int
+) -> Iterator[list[Answer] | InputError]:
+    """`answer_in_batches`, which gives an error in each bad request's place and goes on."""
+    for batch in runs(requests, batch_size, alike=_same_settings):
         try:
             answers = _answer(model, batch, now, nbest)
         except FstsluError:
@@ -49,8 +60,9 @@ def answer_in_batches(
                 try:
                     answers = _answer(model, [request], now, nbest)
                 except FstsluError as error:
-                    raise InputError(request.place, str(error)) from None
-                yield answers
+                    yield InputError(request.place, str(error))
+                else:
+                    yield answers
         else:
             yield answers
 
@@ -64,26 +76,6 @@ def _answer(model: Model, batch: list[Request], default_now: datetime | None, nb
         ]
     parses = model.parse_batch([request.words for request in batch], now=now, context=context)
     return [Answer(request, [parse]) for request, parse in zip(batch, parses, strict=True)]
-
-
-def _batches(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
-    """Runs of at most `size` requests that share their settings."""
-    batch: list[Request] = []
-    try:
-        for request in requests:
-            if batch and not _same_settings(batch[0], request):
-                yield batch
-                batch = []
-            batch.append(request)
-            if len(batch) == size:
-                yield batch
-                batch = []
-    except FstsluError:
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch
 
 
 def _same_settings(first: Request, second: Request) -> bool:

@@ -17,9 +17,7 @@ _INTERRUPTED = 130
 
 def main() -> None:
     """Run the command line, and turn every expected failure into one line and an exit status."""
-    _collect_garbage_rarely()
-    warnings.showwarning = show_warning
-    warnings.simplefilter("default", FstsluWarning)
+    prepare_process()
     try:
         from fstslu.cli.app import app
 
@@ -34,6 +32,13 @@ def main() -> None:
         say(f"error: {error}")
         _discard_unwritten_output()
         sys.exit(1)
+
+
+def prepare_process() -> None:
+    """Settings for the command's own process, and for each of its workers."""
+    _collect_garbage_rarely()
+    warnings.showwarning = show_warning
+    warnings.simplefilter("default", FstsluWarning)
 
 
 def _collect_garbage_rarely() -> None:

@@ -4,18 +4,17 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
-from fstslu.answering.requests import Request, read_request
+from fstslu.answering.bulk import Entry, Refusal, read_entry
+from fstslu.answering.requests import Request
 from fstslu.archives import is_archive
-from fstslu.corpus.json_lines import decode_json_lines
 from fstslu.errors import InputError
-from fstslu.files import read_lines
+from fstslu.files import read_lines_or_errors
 from fstslu.lattice.formats.catalogue import format_by_name
 from fstslu.lattice.formats.options import Options
 
-PlacedLines = Iterator[tuple[str, str]]
+_IS_JSON = {"": None, ".txt": False, ".jsonl": True, ".ndjson": True, ".json": True}
 
 
 def read_arguments(texts: Iterable[str]) -> Iterator[Request]:
@@ -30,12 +29,17 @@ def read_arguments(texts: Iterable[str]) -> Iterator[Request]:
 
 
 def read_requests(path: str) -> Iterator[Request]:
-    """Stream a file's requests. A name with no extension, `-` included, is judged by its first words."""
+    """Stream a file's requests, and stop at a bad one."""
+    return map(_request, read_entries(path))
+
+
+def read_entries(path: str) -> Iterator[Entry]:
+    """Stream a file's lines or lattices. A name with no extension, as `-`, is judged by its first words."""
     kind = format_by_name(path)
-    reader = _READERS.get(Path(path.lower().removesuffix(".gz")).suffix)
+    extension = Path(path.lower().removesuffix(".gz")).suffix
     is_lattices = kind not in (None, "jsonl") or is_archive(path) or (path != "-" and os.path.isdir(path))
-    if reader is not None and not is_lattices:
-        return reader(read_lines(path))
+    if extension in _IS_JSON and not is_lattices:
+        return _entries(path, _IS_JSON[extension])
     if not is_lattices:
         cause = "use .txt for one text a line, .jsonl, or a lattice format's extension such as .slf"
         raise InputError(path, f"unknown kind of input; {cause}")
@@ -58,27 +62,20 @@ def may_wait_for_answers(path: str) -> bool:
         return False  # Reading will say what is wrong.
 
 
-def _read_texts(lines: PlacedLines) -> Iterator[Request]:
-    return (Request(place, line) for place, line in lines)
+def _entries(path: str, is_json: bool | None) -> Iterator[Entry]:
+    for place, line in read_lines_or_errors(path):
+        if isinstance(line, InputError):
+            yield line
+            continue
+        is_blank = not line or line.isspace()
+        if is_json is None and not is_blank:
+            is_json = line.lstrip().startswith("{")
+        if not (is_json and is_blank):
+            yield place, line, bool(is_json)
 
 
-def _read_rows(lines: PlacedLines) -> Iterator[Request]:
-    return (read_request(row, place) for place, row in decode_json_lines(lines))
-
-
-def _read_texts_or_rows(lines: PlacedLines) -> Iterator[Request]:
-    for place, line in lines:
-        if line.strip():
-            reader = _read_rows if line.lstrip().startswith("{") else _read_texts
-            yield from reader(chain([(place, line)], lines))
-            return
-        yield Request(place, line)
-
-
-_READERS = {
-    "": _read_texts_or_rows,
-    ".txt": _read_texts,
-    ".jsonl": _read_rows,
-    ".ndjson": _read_rows,
-    ".json": _read_rows,
-}
+def _request(entry: Entry) -> Request:
+    request = read_entry(entry)
+    if isinstance(request, Refusal):
+        raise request.error
+    return request

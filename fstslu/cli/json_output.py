@@ -12,8 +12,17 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 def print_json_lines(rows: Iterable[dict[str, Any]]) -> None:
     """Write one line for each row, in UTF-8 whatever the locale, and flush."""
-    lines = "".join(_escape_unprintable(_encode(row)) + "\n" for row in rows)
-    sys.stdout.buffer.write(lines.encode())
+    print_bytes(encode_json_lines(rows))
+
+
+def encode_json_lines(rows: Iterable[dict[str, Any]]) -> bytes:
+    """What `print_json_lines` writes."""
+    return "".join(_escape_unprintable(_encode(row)) + "\n" for row in rows).encode()
+
+
+def print_bytes(lines: bytes) -> None:
+    """Write encoded lines, and flush."""
+    sys.stdout.buffer.write(lines)
     sys.stdout.buffer.flush()
 
 

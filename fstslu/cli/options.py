@@ -46,5 +46,12 @@ Threshold = Annotated[
         help="How readily a sentence is out of scope, from 0 to 1. A model is trained with 0.5.",
     ),
 ]
+Jobs = Annotated[int, typer.Option("--jobs", "-j", metavar="N", min=1, help="How many cores to work on.")]
+Dask = Annotated[
+    str | None,
+    typer.Option(
+        "--dask", metavar="ADDRESS", help="Work on the Dask cluster whose scheduler has this address."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ShowErrors = Annotated[bool, typer.Option("--errors", help="Also list the wrong utterances.")]

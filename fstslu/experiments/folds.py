@@ -66,7 +66,8 @@ def run_rounds(
 
     progress("folds", 0, len(rounds))
     # Processes, since on little data most of the training is Python.
-    results = Parallel(jobs, return_as="generator")(map(delayed(partial(_run, answer)), rounds))
+    tasks = (delayed(partial(_run, answer, one))() for one in rounds)  # Dask would take arguments apart.
+    results = Parallel(jobs, return_as="generator")(tasks)
     answers = []
     for found in results:
         answers.append(found)

@@ -48,17 +48,6 @@ def test_nbest_puts_further_readings_in_alternatives(run, model):
     assert run("parse", "-m", model, ROOM, "--nbest", "3").rows == [{**best, "alternatives": others}]
 
 
-@pytest.mark.parametrize(
-    "bad",
-    ['{"text": ', {"text": 7}, {"text": "a", "now": "soon"}, {"text": "room " * 1_000_000}],
-    ids=["broken", "no text", "bad now", "too long"],
-)
-def test_results_before_a_bad_line_are_written(run, model, write, bad):
-    result = run("parse", "-m", model, "-i", write("in.jsonl", {"text": ROOM}, bad, {"text": WEATHER}))
-    assert [row["text"] for row in result.rows] == [ROOM]
-    assert result.error.startswith("in.jsonl:2: ")
-
-
 def test_unusable_files_are_named(run, model, write):
     assert run("parse", "-m", model, "-i", "missing.txt").error.startswith("missing.txt: cannot read")
     assert run("parse", "-m", model, "-i", write("in.csv", "a,b")).error.startswith("in.csv: unknown kind")

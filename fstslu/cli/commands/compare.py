@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fstslu
+from fstslu.cli import prepare_process
 from fstslu.cli.messages import say
-from fstslu.cli.options import AsJson, Grammars, Language, Now
+from fstslu.cli.options import AsJson, Dask, Grammars, Jobs, Language, Now
 from fstslu.cli.outputs import check_output
 from fstslu.cli.terminal.progress import progress_bar
 from fstslu.errors import FstsluError, InputError
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from fstslu.experiments.results import Comparison
     from fstslu.experiments.sections import Section
     from fstslu.model import Model
+    from fstslu.workers import Workers
 
 _TAGGERS = "crf,logpos,svm,sfst,mt"
 _FOLDS = 5
@@ -71,7 +73,8 @@ def compare(
     grammars: Grammars = None,
     language: Language = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same data and seed give the same report.")] = 0,
-    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many models to train at once.")] = 1,
+    jobs: Jobs = 1,
+    dask: Dask = None,
     now: Now = None,
     as_json: AsJson = False,
     html: Annotated[str | None, typer.Option(metavar="PAGE", help="Also write a page with charts.")] = None,
@@ -80,6 +83,7 @@ def compare(
     from fstslu.experiments.comparison import check_pair, compare_systems
     from fstslu.experiments.fold_layout import cross_validation_sections
     from fstslu.experiments.layout import comparison_sections
+    from fstslu.workers import open_workers
 
     asr, grammars = list(dict.fromkeys(asr or ())), grammars or []
     sources = [corpus, *filter(None, [dev, test]), *asr, *grammars]
@@ -96,10 +100,11 @@ def compare(
         if sample and not grammars:
             raise FstsluError("--sample needs a grammar to sample: give --grammar PATH")
         systems = _names(system or "default")
-        options = {"folds": folds or _FOLDS, "curve": _sizes(curve), "jobs": jobs}
-        found = _cross_validate(
-            corpus, systems, strategy, grammars, language, sample, seed=seed, now=now, **options
-        )
+        with open_workers(jobs, dask, prepare_process) as workers:
+            options = {"folds": folds or _FOLDS, "curve": _sizes(curve), "jobs": workers.jobs}
+            found = _cross_validate(
+                corpus, systems, strategy, grammars, language, sample, seed=seed, now=now, **options
+            )
         _report(found, list(cross_validation_sections(found)), corpus, html, as_json)
         return
     system = system or _TAGGERS
@@ -110,8 +115,8 @@ def compare(
         "dev": _read_split("dev", dev, corpus),
         "test": _read_split("test", test, corpus),
     }
-    conditions = _conditions({name: splits[name] for name in ("dev", "test")}, asr, now)
-    with progress_bar() as progress:
+    with open_workers(jobs, dask, prepare_process) as workers, progress_bar() as progress:
+        conditions = _conditions({name: splits[name] for name in ("dev", "test")}, asr, now, workers)
         model = fstslu.train(
             splits["train"],
             dev=splits["dev"],
@@ -139,7 +144,9 @@ def _read_split(name: str, path: str | None, corpus: str) -> "list[Utterance]":
         raise InputError(error.place, f"{error.cause}; give --{name} FILE") from None
 
 
-def _conditions(splits: "dict[str, list[Utterance]]", asr: list[str], now: datetime) -> "list[Condition]":
+def _conditions(
+    splits: "dict[str, list[Utterance]]", asr: list[str], now: datetime, workers: "Workers"
+) -> "list[Condition]":
     """Every input is read here, so that a bad file fails before the training."""
     from fstslu.cli.references import recognised_by_split, transcripts
     from fstslu.experiments.comparison import Condition
@@ -150,16 +157,16 @@ def _conditions(splits: "dict[str, list[Utterance]]", asr: list[str], now: datet
     }
     inputs |= {name_of(path): recognised_by_split(splits, path) for path in asr}
     return [
-        Condition(split, source, partial(_parse, requests, now))
+        Condition(split, source, partial(_parse, requests, now, workers))
         for source, by_split in inputs.items()
         for split, requests in by_split.items()
     ]
 
 
-def _parse(requests: "list[Request]", now: datetime, model: "Model") -> "list[Parse]":
-    from fstslu.answering.batches import answer_in_batches
+def _parse(requests: "list[Request]", now: datetime, workers: "Workers", model: "Model") -> "list[Parse]":
+    from fstslu.answering.bulk import best_parses
 
-    return [answer.readings[0] for batch in answer_in_batches(model, requests, now=now) for answer in batch]
+    return [parse for share in best_parses(model, requests, now, workers) for parse in share]
 
 
 def _cross_validate(

@@ -1,11 +1,13 @@
 """`fstslu eval`."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import fstslu
-from fstslu.cli.options import AsJson, ModelPath, Now, ShowErrors, Threshold
+from fstslu.cli import prepare_process
+from fstslu.cli.options import AsJson, Dask, Jobs, ModelPath, Now, ShowErrors, Threshold
 from fstslu.cli.terminal.progress import progress_bar
 from fstslu.errors import FstsluError
 
@@ -24,14 +26,17 @@ def evaluate(
     as_json: AsJson = False,
     show_errors: ShowErrors = False,
     threshold: Threshold = None,
+    jobs: Jobs = 1,
+    dask: Dask = None,
 ) -> None:
     """Parse a labelled corpus with a model, and score the result."""
-    from fstslu.answering.batches import answer_in_batches
+    from fstslu.answering.bulk import best_parses
     from fstslu.cli.inputs import read_requests
     from fstslu.cli.references import recognised, transcripts
     from fstslu.cli.report_output import print_report
     from fstslu.corpus import read_corpus
     from fstslu.scoring import score
+    from fstslu.workers import open_workers
 
     if corpus == asr == "-":
         raise FstsluError("only one of the two files can be standard input")
@@ -41,8 +46,8 @@ def evaluate(
     if threshold is not None:
         model = model.with_threshold(threshold)
     hypotheses: list[Parse] = []
-    with progress_bar() as progress:
-        for batch in answer_in_batches(model, requests, now=now):
-            hypotheses += (answer.readings[0] for answer in batch)
+    with open_workers(jobs, dask, prepare_process) as workers, progress_bar() as progress:
+        for share in best_parses(model, requests, now or datetime.now(), workers):
+            hypotheses += share
             progress("parsing", len(hypotheses), len(requests))
     print_report(score(references, hypotheses), as_json=as_json, show_errors=show_errors)

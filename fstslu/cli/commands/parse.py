@@ -1,15 +1,19 @@
 """`fstslu parse`."""
 
 import sys
+from collections.abc import Iterable
+from datetime import datetime
 from itertools import chain
 from typing import Annotated
 
 import typer
 
 import fstslu
-from fstslu.cli.json_output import print_json_lines
-from fstslu.cli.options import AsJson, ModelPath, Now, Threshold
+from fstslu.cli import prepare_process
+from fstslu.cli.options import AsJson, Dask, Jobs, ModelPath, Now, Threshold
 from fstslu.cli.terminal.progress import progress_bar
+
+_SOME_LINES_BAD = 3
 
 
 def parse(
@@ -27,42 +31,47 @@ def parse(
     nbest: Annotated[int, typer.Option(metavar="N", min=1, help="Give up to N readings of each input.")] = 1,
     now: Now = None,
     threshold: Threshold = None,
+    jobs: Jobs = 1,
+    dask: Dask = None,
 ) -> None:
     """Find the intent and the concepts of each input.
 
     Prints one JSON line for each input when the output is not a terminal.
+    A bad line gets an error line, and the exit status is then 3.
     """
     if not texts and input_path is None:
         if sys.stdin.isatty():
             raise typer.BadParameter("give a sentence in quotes, or a file with -i")
         input_path = "-"
 
-    from fstslu.answering.batches import BATCH_SIZE, answer_in_batches
-    from fstslu.cli.inputs import may_wait_for_answers, read_arguments, read_requests
+    from fstslu.answering.bulk import Entry, shares
+    from fstslu.cli.answers_output import Run
+    from fstslu.cli.inputs import may_wait_for_answers, read_arguments, read_entries
+    from fstslu.workers import open_workers
 
-    requests = read_arguments(texts or [])
+    entries: Iterable[Entry] = read_arguments(texts or [])
     if input_path is not None:
-        requests = chain(requests, read_requests(input_path))
-    is_dialogue = input_path is not None and may_wait_for_answers(input_path)
+        entries = chain(entries, read_entries(input_path))
     model = fstslu.load(model_path)
     if threshold is not None:
         model = model.with_threshold(threshold)
-    batches = answer_in_batches(
-        model, requests, now=now, nbest=nbest, batch_size=1 if is_dialogue else BATCH_SIZE
-    )
-
-    if sys.stdout.isatty() and not as_json:
-        from fstslu.cli.terminal.parses import show_parses
-
-        show_parses((request.id, readings) for batch in batches for request, readings in batch)
-        return
-    # A bar would be drawn over results that reach the screen, and a pipe's may.
-    with progress_bar(wanted=input_path is not None and not is_dialogue and _output_is_a_file()) as progress:
-        done = 0
-        for batch in batches:
-            print_json_lines(answer.to_dict(with_alternatives=nbest > 1) for answer in batch)
-            done += len(batch)
-            progress("parsing", done, 0)
+    with open_workers(jobs, dask, prepare_process) as workers:
+        is_dialogue = not workers.are_elsewhere and bool(input_path and may_wait_for_answers(input_path))
+        if is_dialogue:
+            run = Run(model, ([entry] for entry in entries), workers, now, nbest)
+        else:
+            # One clock for all lines, whatever the workers' time zones.
+            run = Run(model, shares(entries), workers, now or datetime.now(), nbest)
+        if sys.stdout.isatty() and not as_json:
+            refused = run.show()
+        else:
+            # A bar would be drawn over results that reach the screen, and a pipe's may.
+            with progress_bar(
+                wanted=bool(input_path) and not is_dialogue and _output_is_a_file()
+            ) as progress:
+                refused = run.print_json(progress)
+    if refused:
+        raise typer.Exit(_SOME_LINES_BAD)
 
 
 def _output_is_a_file() -> bool:

@@ -7,7 +7,7 @@ import typer
 
 import fstslu
 from fstslu.cli.messages import say
-from fstslu.cli.options import Grammars, Language, Threshold
+from fstslu.cli.options import Grammars, Jobs, Language, Threshold
 from fstslu.cli.outputs import check_output
 from fstslu.cli.terminal.progress import progress_bar
 
@@ -35,6 +35,7 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same data and seed give the same model.")] = 0,
     threshold: Threshold = None,
+    jobs: Jobs = 1,
 ) -> None:
     """Train a model on labelled utterances, grammars or both."""
     from fstslu.corpus import read_corpora, read_corpus
@@ -59,6 +60,7 @@ def train(
             combine=combine,
             asr=asr or [],
             seed=seed,
+            jobs=jobs,
             progress=progress,
         )
     if threshold is not None:
