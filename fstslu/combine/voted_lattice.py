@@ -38,7 +38,7 @@ def voted_lattice(
 
 def best_voted(words: WordLattice, vote: Vote, threshold: float) -> ListedLattice:
     """The voted lattice, pruned to the shortest path of its likeliest intent."""
-    intent, bar = max(vote.intents, key=vote.intents.__getitem__), _log_odds(threshold)
+    intent, bar = vote.likeliest, _log_odds(threshold)
     least, heard, chosen = math.inf, cast(Sequence[int], ()), list[_Placed]()
     for choice in vote.choices(words, intent):
         # The cheapest ways to reach some word: that word, the cost and the concepts.

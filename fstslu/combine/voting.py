@@ -31,6 +31,11 @@ class Vote:
     intents: dict[Mark, float]
     spans: dict[Mark, dict[Span, float]]
 
+    @property
+    def likeliest(self) -> Mark:
+        """The intent that wins."""
+        return max(self.intents, key=self.intents.__getitem__)
+
     def intent_posteriors(self) -> dict[Mark, float]:
         """The probability of each intent."""
         return {intent: mass for intent, mass in self.intents.items() if intent.kind}
@@ -44,9 +49,15 @@ class Vote:
         return posteriors
 
     def choices(self, words: WordLattice, intent: Mark) -> Iterator[Choice]:
-        """What there is to choose from, given an intent. The words are a text."""
+        """What there is to choose from under an intent. The words are a text.
+
+        The likeliest intent may be wrong, so its concepts count by their posteriors over all intents.
+        """
         spans, total = self.spans.get(intent, {}), self.intents[intent]
-        yield Choice(words.strings()[0].labels, 0.0, [(span, mass / total) for span, mass in spans.items()])
+        shares = (
+            self.span_posteriors() if intent == self.likeliest else {it: spans[it] / total for it in spans}
+        )
+        yield Choice(words.strings()[0].labels, 0.0, [(span, shares[span]) for span in spans])
 
 
 @dataclass(frozen=True)

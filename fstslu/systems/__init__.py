@@ -15,7 +15,7 @@ _CLASSES = {
     "mt": "Mt",
     "grammar": "GrammarVoter",
 }
-_ALIASES = {"default": ["semicrf"], "ensemble": ["semicrf", "crf", "svm", "sfst"]}
+_ALIASES = {"default": ["semicrf"], "ensemble": ["semicrf", "logpos", "svm", "sfst"]}
 STRATEGIES = ("one-pass-a", "one-pass-b", "two-pass-a", "two-pass-b")
 WITH_STRATEGIES = ("crf", "semicrf")
 
