@@ -89,7 +89,7 @@ def test_voting_equals_brute_force(seed):
     for (_, span), share in joint.items():
         spans[span] += share
     winner = max(intents, key=intents.get)
-    given = {span: share / intents[winner] for (intent, span), share in joint.items() if intent == winner}
+    given = {span: spans[span] for intent, span in joint if intent == winner}
     for with_rivals in (False, True):
         stages = stages_of(voters, lattices, with_rivals)
         assert stages.evidence.intent_posteriors() == pytest.approx(dict(intents), abs=1e-5)
