@@ -13,11 +13,14 @@ MAX_SIZE = 50_000
 TIME_LIMIT = 0.02
 """The seconds of processor time that one pattern gets for one text."""
 _PART = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|\{(?P<least>[\d\s]++)[\d\s,]*+\}|.", regex.DOTALL)
+# Comments and flags may stand between a group and its repeat. A verbose pattern has comments of its own.
+_UNSEEN = [regex.compile(rf"\(\?(?:#[^)]*+|[\w-]*+)\){more}") for more in ("", "|#.*")]
 
 
 def compile_pattern(pattern: str, place: str = "") -> regex.Pattern[str]:
     """A pattern in Python's syntax. It ignores case, as recognisers do."""
-    if len(pattern) > MAX_SIZE or _written_out_size(pattern) > MAX_SIZE:
+    forms = (pattern, *(unseen.sub("", pattern[:MAX_SIZE]) for unseen in _UNSEEN))
+    if len(pattern) > MAX_SIZE or max(map(_written_out_size, forms)) > MAX_SIZE:
         raise InputError(
             place, f"the regex is longer than {MAX_SIZE:,} characters with its repeats written out"
         )

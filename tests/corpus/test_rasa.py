@@ -64,6 +64,7 @@ def test_nothing_is_dropped_in_silence(write, example, message):
         (nlu('- [x]{"entity": "a", "valeu": 1}'), ":4: .*did you mean 'value'"),
         (nlu("- (", kind="regex"), ":4: broken regex"),
         (nlu("- ((a{999}){999}){999}", kind="regex"), ":4: the regex is longer"),
+        (nlu("- (a{999})(?#x){999}", kind="regex"), ":4: the regex is longer"),
         (nlu("- x", kind="intnet"), ":2:3: .*did you mean 'intent'"),
         (["nul:", "- intent: a"], ":1:1: expected Rasa's key.*did you mean 'nlu'"),
         (['{"rasa_nlu_data": {}}'], ": this is Rasa's old JSON"),
