@@ -59,7 +59,7 @@ def _finite(literal: str) -> float:
 _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
 
 
-def _check_nesting(row: dict[str, Any], place: str) -> None:
+def _check_nesting(row: dict[str, Any] | list[Any], place: str) -> None:
     level: list[Any] = [row]
     for _ in range(MAX_NESTING):
         level = [
@@ -73,7 +73,7 @@ def _check_nesting(row: dict[str, Any], place: str) -> None:
     raise InputError(place, _TOO_DEEP)
 
 
-def _check_surrogates(row: dict[str, Any], place: str) -> None:
+def _check_surrogates(row: dict[str, Any] | list[Any], place: str) -> None:
     try:
         json.dumps(row, ensure_ascii=False).encode()
     except UnicodeEncodeError as error:

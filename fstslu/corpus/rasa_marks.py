@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from fstslu.corpus.json_lines import decode_json_lines
+from fstslu.corpus.json_lines import decode_json_line
 from fstslu.corpus.parse import Parse
 from fstslu.corpus.segments import Segment, segments_of
 from fstslu.errors import FstsluWarning, InputError, suggestion
@@ -47,7 +47,7 @@ def read_rasa_marks(marked: str, place: str) -> Iterator[Segment]:
         else:
             listed = mark["objects"] or f"[{mark['object']}]"
             try:
-                labels = next(decode_json_lines([(place, f'{{"labels": {listed}}}')]))[1]["labels"]
+                labels = decode_json_line(listed, place, or_array=True)
             except InputError:
                 raise InputError(place, f"the mark {mark[0][:80]} is not valid JSON") from None
         if len(labels) > 1:
