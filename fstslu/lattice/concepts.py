@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from fstslu.lattice import openfst
-from fstslu.lattice.graph import INPUT, OUTPUT, TARGET, Graph
+from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Graph
 from fstslu.lattice.marks import EPSILON, Kind, Mark, Marks
 from fstslu.lattice.words import WordLattice
 from fstslu.text import closed_end
 
 if TYPE_CHECKING:
     import pynini
+
+_NO_ARC, _NOT_FINAL = np.zeros((1, 4), np.int32), np.array([math.inf])
 
 
 class Span(NamedTuple):
@@ -157,9 +159,8 @@ class ConceptLattice:
         ):
             room *= 4
         nodes, marks, entries = found[0].tolist(), self.marks, []
-        for node, masses in enumerate(found[1].tolist()):
-            if sum(masses) <= least:
-                continue
+        kept = (found[1].sum(1) > least).nonzero()[0]
+        for node, masses in zip(kept.tolist(), found[1].take(kept, 0).tolist(), strict=True):
             intent, name, value = EPSILON, None, None
             labels: tuple[int, ...] = ()
             while node:
@@ -215,20 +216,26 @@ def union(branches: Sequence[tuple[str, float, ConceptLattice]]) -> ConceptLatti
     words = branches[0][2].words
     origins = tuple(origin for origin, _, _ in branches)
     marks, numbers = _joined(origins, *(lattice.marks for _, _, lattice in branches))
+    graphs = [lattice.graph for _, _, lattice in branches]
+    # The origin's arc leaves a new start, which comes last so that no state changes its number.
+    sizes = [(len(graph.finals), len(graph.finals) + 1, len(graph.costs) + 1) for graph in graphs]
+    links = np.concatenate([part for graph in graphs for part in (graph.links, _NO_ARC)])
+    costs = np.concatenate(
+        [part for it, graph in zip(branches, graphs, strict=True) for part in (graph.costs, it[1:2])]
+    )
+    finals = np.concatenate([part for graph in graphs for part in (graph.finals, _NOT_FINAL)])
     phrases: list[tuple[int, ...]] = []
-    fsts = []
-    for label, (_, cost, lattice) in enumerate(branches, 1):
-        graph = lattice.graph
-        # The origin's arc leaves a new start, which comes last so that no state changes its number.
-        start = len(graph.finals)
-        links = np.concatenate([graph.links, np.array([[start, 0, 0, 0]], np.int32)])
-        links[:, OUTPUT] = numbers[label - 1].take(links[:, OUTPUT])
-        links[-1, OUTPUT] = label
+    first_arc = first_state = 0
+    for label, ((_, _, lattice), (start, states, arcs)) in enumerate(zip(branches, sizes, strict=True), 1):
+        own = links[first_arc : first_arc + arcs]
+        own[:, OUTPUT] = numbers[label - 1].take(own[:, OUTPUT])
+        own[-1, SOURCE], own[-1, OUTPUT] = start, label
+        own[:, SOURCE] += first_state
         if phrases and lattice.phrases:
-            links[links[:, INPUT] > len(words.words), INPUT] += len(phrases)
+            own[own[:, INPUT] > len(words.words), INPUT] += len(phrases)
         phrases += lattice.phrases
-        costs, finals = np.concatenate([graph.costs, (cost,)]), np.concatenate([graph.finals, (math.inf,)])
-        fsts.append(openfst.to_fst(links, costs, finals, start))
+        first_arc, first_state = first_arc + arcs, first_state + states
+    fsts = openfst.to_fsts(links, costs, finals, sizes)
     lost_mass = max(lattice.lost_mass for _, _, lattice in branches)
     return ConceptLattice(words, Graph.from_fst(fsts[0].union(*fsts[1:])), marks, phrases, lost_mass)
 

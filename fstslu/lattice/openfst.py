@@ -19,6 +19,16 @@ _CONST_COUNTS_AT = struct.calcsize("<ii5si8siiQ")
 
 def to_fst(links: np.ndarray, costs: np.ndarray, finals: np.ndarray, start: int = 0) -> "pynini.Fst":
     """A tropical FST. Rows of `links` are source, target, input, output, by source."""
+    return to_fsts(links, costs, finals, [(start, len(finals), len(links))])[0]
+
+
+def to_fsts(
+    links: np.ndarray, costs: np.ndarray, finals: np.ndarray, sizes: Iterable[tuple[int, int, int]]
+) -> "list[pynini.Fst]":
+    """Several FSTs laid end to end, each with its start and its numbers of states and arcs.
+
+    Sources count through them all, and targets within each.
+    """
     import pynini
 
     states, sources = len(finals), links[:, 0]
@@ -34,8 +44,12 @@ def to_fst(links: np.ndarray, costs: np.ndarray, finals: np.ndarray, start: int 
     cells[arc_at + 1] = links[:, 3]
     weights[arc_at + 2] = costs
     cells[arc_at + 3] = links[:, 1]
-    sizes = _pack_sizes(_EXPANDED_AND_MUTABLE, start, states, 0)
-    return pynini.Fst.read_from_string(_VECTOR_HEADER + sizes + cells.tobytes())
+    fsts, end = [], 0
+    for start, states, arcs in sizes:
+        header, begin = _VECTOR_HEADER + _pack_sizes(_EXPANDED_AND_MUTABLE, start, states, 0), end
+        end += 3 * states + 4 * arcs
+        fsts.append(pynini.Fst.read_from_string(header + cells[begin:end].tobytes()))
+    return fsts
 
 
 pack_arc = struct.Struct("<iifi").pack
