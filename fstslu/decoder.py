@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 COMBINATIONS = ("vote", "rover", "weighted-rover")
 BEAMS = (7.0, 14.0, 22.0, 40.0)
 """Tried in turn, until a lattice holds enough of the posterior or enough readings."""
+VOTE_BEAM = 5.0
+"""Of the lattices that vote. It never widens, so that the parse is the first of the n best."""
 # Puts a trained system's readings after those of a grammar that has the last word.
 _OVERRULED = 14.0
 _ALONE = replace(Voters.equal(["system"]), threshold=0.4)
@@ -112,8 +114,7 @@ class Decoder:
 
     def vote(self, words: WordLattice, setting: Setting) -> tuple[ConceptLattice, Vote]:
         """The systems' lattice and its posteriors, which a recogniser's strings pool."""
-        # Always the same beam, so that the parse is the first of the n best.
-        lattices = [system.lattice(words, setting, BEAMS[0]) for system in self.systems]
+        lattices = [system.lattice(words, setting, VOTE_BEAM) for system in self.systems]
         united = self.voters.united(lattices) if self.voters else lattices[0]
         voters = self.voters or _ALONE
         tally = voters.tally(united) if self.voters else united.tally(0, NEGLIGIBLE)

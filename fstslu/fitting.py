@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fstslu.augmentation import respelled
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
-from fstslu.decoder import BEAMS, Decoder
+from fstslu.decoder import VOTE_BEAM, Decoder
 from fstslu.defined import Defined
 from fstslu.errors import FstsluError
 from fstslu.features.vocabulary import WORD
@@ -131,7 +131,7 @@ def _tune(
     lattices = []
     for line, setting in zip(lines, settings := settings_of(lines, grammar), strict=True):
         words = WordLattice.from_text(line.text)
-        lattices.append([system.lattice(words, setting, BEAMS[0]) for system in decoder.systems])
+        lattices.append([system.lattice(words, setting, VOTE_BEAM) for system in decoder.systems])
         plan.progress("weights", len(lattices), len(lines))
     if plan.combination == "vote":
         return tune_voters(plan.systems, lines, lattices)

@@ -7,7 +7,7 @@ from typing import Any
 
 from fstslu.combine.voting import Vote
 from fstslu.corpus import Parse
-from fstslu.decoder import BEAMS, Decoder
+from fstslu.decoder import BEAMS, VOTE_BEAM, Decoder
 from fstslu.errors import FstsluWarning, suggestion
 from fstslu.inspector.explanations import Explainer
 from fstslu.inspector.paths import find_path, losses
@@ -64,7 +64,7 @@ def inspect(
         lattices.append(_lattice(title, decoded, readings, path, Explainer(decoder, name, setting), False))
 
     # A vote always reads the narrowest lattices.
-    beam = BEAMS[0] if isinstance(stages.evidence, Vote) else _BEAMS[0]
+    beam = VOTE_BEAM if isinstance(stages.evidence, Vote) else _BEAMS[0]
     ballots = {name: decoder.stage(name, words, setting, beam) for name in systems}
     parses = [*readings, *([reference] if reference else [])]
     names = [concept.name for parse in parses for concept in parse.concepts]
