@@ -95,3 +95,10 @@ def check_gradient(arrays, loss, step, rate):
                 losses.append(loss())
             weights[place] = middle
             assert abs(moved[place] - (losses[0] - losses[1]) / 0.02) < 0.01
+
+
+def chromium_command(profile):
+    """Headless Chromium, with a folder of its own and no use of the network."""
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"]
+    options += ["--window-size=1300,900", "--disable-background-networking", f"--user-data-dir={profile}"]
+    return ["chromium", *options]

@@ -33,8 +33,15 @@ def create_app(
     max_body: int = MAX_BODY,
 ) -> fastapi.FastAPI:
     """The ASGI application. `name` is the model's, and `is_local` says that it listens on loopback."""
-    # FastAPI's documentation pages load their scripts from the internet.
-    app = fastapi.FastAPI(title="fstslu", version=version("fstslu"), docs_url=None, redoc_url=None)
+    app = fastapi.FastAPI(
+        title="fstslu",
+        version=version("fstslu"),
+        # These pages load their scripts from the internet.
+        docs_url=None,
+        redoc_url=None,
+        # Nothing about a request leaves the process.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
 
     @app.get("/health")
     async def health() -> Response:

@@ -1,10 +1,12 @@
 """Parsing off the event loop, so that the server answers while the model works."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import datetime
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 from fstslu.answering.batches import Answer, answer_in_batches
@@ -13,10 +15,11 @@ from fstslu.model import Model
 
 Result = TypeVar("Result")
 Log = Callable[[list[Answer]], None]
+_Waiting = tuple[Request, "asyncio.Future[Answer | None]"]
 
 _SHORT_TEXT = 500
 # Small enough that the loop has other connections to serve while a kernel runs without the GIL.
-_GATHERED = 32
+_GATHERED = 24
 # Each further thread takes a turn at the GIL before the loop gets it back.
 _HEAVY_THREADS = 2
 
@@ -26,18 +29,16 @@ class Engine:
 
     def __init__(self, model: Model, now: datetime | None = None, log: Log | None = None) -> None:
         self.model, self.now, self._log = model, now, log
-        self._light = ThreadPoolExecutor(1, "fstslu-light")
         self._heavy = ThreadPoolExecutor(_HEAVY_THREADS, "fstslu-heavy")
-        self._waiting: deque[tuple[Request, asyncio.Future[Answer | None]]] = deque()
-        self._gatherer: asyncio.Task[None] | None = None
+        self._waiting: SimpleQueue[_Waiting | None] = SimpleQueue()
+        Thread(target=self._gather, name="fstslu-light", daemon=True).start()
 
     async def answer(self, request: Request, nbest: int = 1) -> Answer:
         """One request's answer."""
         words, answer = request.words, None
         if nbest == 1 and isinstance(words, str) and len(words) <= _SHORT_TEXT and not request.lists:
             future = asyncio.get_running_loop().create_future()
-            self._waiting.append((request, future))
-            self._gatherer = self._gatherer or asyncio.create_task(self._gather())
+            self._waiting.put((request, future))
             answer = await future
         answer = answer or (await self.run(self._answers, [request], nbest))[0]
         if self._log:
@@ -57,24 +58,34 @@ class Engine:
 
     def close(self) -> None:
         """End the threads, and drop the work that has not begun."""
-        for pool in (self._light, self._heavy):
-            pool.shutdown(wait=False, cancel_futures=True)
+        self._waiting.put(None)
+        self._heavy.shutdown(wait=False, cancel_futures=True)
 
     def _answers(self, requests: list[Request], nbest: int) -> list[Answer]:
         batches = answer_in_batches(self.model, requests, now=self.now, nbest=nbest)
         return [answer for batch in batches for answer in batch]
 
-    async def _gather(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._waiting:
-            taken = [self._waiting.popleft() for _ in range(min(_GATHERED, len(self._waiting)))]
-            answers: list[Answer] | list[None]
-            try:
-                answers = await loop.run_in_executor(self._light, self._answers, [it for it, _ in taken], 1)
-            except Exception:
-                # Each is then tried alone, so that an error reaches only the client that caused it.
-                answers = [None] * len(taken)
-            for (_, future), answer in zip(taken, answers, strict=True):
+    def _gather(self) -> None:
+        while True:
+            taken = [self._waiting.get()]
+            taken += [self._waiting.get() for _ in range(min(_GATHERED - 1, self._waiting.qsize()))]
+            if waiting := [it for it in taken if it]:
+                self._answer_together(waiting)
+            if len(waiting) < len(taken):
+                return
+
+    def _answer_together(self, waiting: list[_Waiting]) -> None:
+        answers: list[Answer] | list[None]
+        try:
+            answers = self._answers([request for request, _ in waiting], 1)
+        except Exception:
+            # Each is then tried alone, so that an error reaches only the client that caused it.
+            answers = [None] * len(waiting)
+
+        def deliver() -> None:
+            for (_, future), answer in zip(waiting, answers, strict=True):
                 if not future.cancelled():
                     future.set_result(answer)
-        self._gatherer = None
+
+        with suppress(RuntimeError):  # The loop has closed.
+            waiting[0][1].get_loop().call_soon_threadsafe(deliver)

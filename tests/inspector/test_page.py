@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import line
+from support import chromium_command, line
 
 import fstslu
 from fstslu.inspector import inspect, inspection_page
@@ -28,15 +28,8 @@ def seen(voting, tmp_path_factory):
     scripts = f"<script>const others = {json.dumps(others)};{visit}</script>"
     page = folder / "page.html"
     page.write_text(inspection_page(inspect(voting, ODD)) + scripts, encoding="utf-8")
-    options = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-dev-shm-usage",
-        "--window-size=1300,900",
-    ]
-    options += ["--disable-background-networking", f"--user-data-dir={folder}", "--dump-dom"]
-    dom = subprocess.run(["chromium", *options, page.as_uri()], capture_output=True, check=True, timeout=120)
+    command = [*chromium_command(folder), "--dump-dom", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, check=True, timeout=120)
     seen = json.loads(html.unescape(re.search(r'data-seen="([^"]*)"', dom.stdout.decode())[1]))
     assert "error" not in seen, seen["error"]
     return seen

@@ -1,5 +1,6 @@
 """`fstslu serve`."""
 
+import os
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +18,8 @@ from fstslu.server.limits import MAX_BODY
 if TYPE_CHECKING:
     from fstslu.answering.batches import Answer
 
+_TOKEN_VARIABLE = "FSTSLU_TOKEN"
+
 
 def serve(
     model_path: ModelPath = None,
@@ -26,7 +29,7 @@ def serve(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 5005,
     token: Annotated[
         str | None,
-        typer.Option(metavar="SECRET", envvar="FSTSLU_TOKEN", help="Refuse HTTP requests that lack it."),
+        typer.Option(metavar="SECRET", envvar=_TOKEN_VARIABLE, help="Refuse HTTP requests that lack it."),
     ] = None,
     wyoming: Annotated[
         str | None,
@@ -40,6 +43,8 @@ def serve(
     threshold: Threshold = None,
 ) -> None:
     """Serve a model over HTTP, with Rasa's API and a live inspector, and to Home Assistant."""
+    # Typer takes an empty variable for none, so a secret that failed to load would open the server.
+    token = os.environ.get(_TOKEN_VARIABLE) if token is None else token
     if token is not None and not (token and all("!" <= it <= "~" for it in token)):
         raise FstsluError("the token must be one or more ASCII letters, digits or signs, without spaces")
     _require("serving", "server", "fastapi", "uvicorn")
