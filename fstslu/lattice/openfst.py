@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fstslu.storage import State, array
+from fstslu.storage import State, array, typed
 
 if TYPE_CHECKING:
     import pynini
@@ -109,7 +109,7 @@ def fst_from_state(state: State, inputs: int, outputs: int) -> "pynini.Fst":
     import pynini
 
     links = array(state["links"], np.int32, (None, 4))
-    count, start = state["states"], state["start"]
+    count, start = typed(state["states"], int), typed(state["start"], int)
     if start < 0:
         return pynini.Fst()
     if not start < count <= len(links) + 1 or (np.diff(links[:, 0]) < 0).any():
