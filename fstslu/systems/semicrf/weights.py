@@ -31,17 +31,24 @@ class Weights(NamedTuple):
 
     def state(self) -> State:
         """What a model file holds."""
-        sizes = (self.ends - self.starts).astype(np.uint16)
-        values = self.values.astype(np.float16)
-        return {"sizes": sizes, "slots": self.slots, "values": values, "ties": self.ties, "steps": self.steps}
+        features = np.flatnonzero(self.ends > self.starts).astype(np.int32)
+        return {
+            "features": features,
+            "sizes": (self.ends - self.starts)[features].astype(np.uint16),
+            "slots": self.slots,
+            "values": self.values.astype(np.float16),
+            "ties": self.ties,
+            "steps": self.steps,
+        }
 
     @classmethod
     def from_state(cls, state: State, feature_count: int, slot_count: int, tie_count: int) -> "Weights":
         """The weights that gave `state`."""
         slots = array(state["slots"], np.uint16, (None,), below=slot_count)
         starts = np.zeros(feature_count + 1, np.int32)
-        array(state["sizes"], np.uint16, (feature_count,)).cumsum(out=starts[1:])
-        starts = offsets(starts, feature_count, len(slots))
+        features = array(state["features"], np.int32, (None,), below=feature_count)
+        starts[features + 1] = array(state["sizes"], np.uint16, (len(features),))
+        starts = offsets(starts.cumsum(out=starts), feature_count, len(slots))
         values = array(state["values"].astype(np.float32), np.float32, (len(slots), 1, PARTS))
         steps = array(state["steps"], np.float32, (slot_count + 1,) * 2)
         if steps.min() <= 0:
