@@ -1,8 +1,10 @@
-"""The server under `wrk` on loopback: `/parse` beside the empty endpoint `/health`, with errors and memory.
+"""The server under `wrk` on loopback: `/parse` beside two empty endpoints, with errors and memory.
 
     python benchmarks/server.py MODEL CORPUS [--seconds 60] [--connections 64]
 
-Each request to `/parse` is one sentence of the corpus, in turn. It needs Linux and `wrk`.
+Each request to `/parse` is one sentence of the corpus, in turn. `/version` is an ordinary FastAPI route.
+`/health`, like the parsing routes, skips FastAPI's dependency handling, so it is the stricter yardstick.
+It needs Linux and `wrk`.
 """
 
 import argparse
@@ -21,6 +23,7 @@ from markdown_table import print_header, print_row
 
 import fstslu
 
+EMPTY = ("/version", "/health")
 SAMPLES = 6
 SCRIPT = """
 local requests, at = {}, 0
@@ -89,15 +92,14 @@ def measure(pid: int, url: str, bodies: list[str], seconds: int, connections: in
     # The first pass over the sentences fills the caches of words.
     load(pid, f"{url}/parse", bodies, 2, connections)
     times = "Median ms", "99% ms", "CPU µs a request"
-    print_header("Endpoint", "Requests/s", "Of empty", *times, "Errors", "Memory over the run, MB")
-    empty = None
-    for path, sent in {"/health": [""], "/parse": bodies, "/model/parse": bodies}.items():
-        result = load(pid, url + path, sent, seconds, connections)
-        empty = empty or result.rate
+    print_header("Endpoint", "Requests/s", *(f"Of `{it}`" for it in EMPTY), *times, "Errors", "Memory, MB")
+    sent = {path: [""] for path in EMPTY} | {"/parse": bodies, "/model/parse": bodies}
+    results = {path: load(pid, url + path, lines, seconds, connections) for path, lines in sent.items()}
+    for path, result in results.items():
         print_row(
             f"`{path}`",
             f"{result.rate:,.0f}",
-            f"{result.rate / empty:.0%}",
+            *(f"{result.rate / results[empty].rate:.0%}" for empty in EMPTY),
             f"{result.median / 1000:.1f}",
             f"{result.slow / 1000:.1f}",
             f"{result.processor / result.requests:.0f}",

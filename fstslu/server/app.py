@@ -1,5 +1,6 @@
 """The HTTP routes."""
 
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import fastapi
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
 from fstslu import inspector
 from fstslu.answering.batches import Answer
@@ -19,6 +21,8 @@ from fstslu.server.bodies import decode_body, json_response, read_body, refusal
 from fstslu.server.engine import Engine
 from fstslu.server.guard import OPEN_PATHS, LocalGuard, TokenGuard
 from fstslu.server.limits import MAX_BATCH, MAX_BODY, MAX_READINGS
+
+Endpoint = Callable[[fastapi.Request], Awaitable[Response]]
 
 # Decoding this much takes less time than handing it to a thread.
 _SMALL_BODY = 1_000
@@ -43,8 +47,8 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
 
-    @app.get("/health")
-    async def health() -> Response:
+    @_direct(app, "GET", "/health")
+    async def health(_: fastapi.Request) -> Response:
         """Answers once the model is ready, however busy it is."""
         return json_response({"status": "ok"})
 
@@ -61,8 +65,21 @@ def create_app(
     return app
 
 
+def _direct(
+    app: fastapi.FastAPI, method: str, path: str, schema: schemas.Schema | None = None
+) -> Callable[[Endpoint], Endpoint]:
+    """A route that FastAPI describes and Starlette calls, which saves a third of the event loop's work."""
+
+    def add(endpoint: Endpoint) -> Endpoint:
+        app.add_api_route(path, endpoint, methods=[method], openapi_extra=schema)
+        app.router.routes.insert(0, Route(path, endpoint, methods=[method]))
+        return endpoint
+
+    return add
+
+
 def _add_parsing(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
-    @app.post("/parse", openapi_extra=schemas.PARSE)
+    @_direct(app, "POST", "/parse", schemas.PARSE)
     async def parse(http: fastapi.Request) -> Response:
         """The intent and the concepts of a text, an n-best list or a sausage, or of each in an array."""
         body, nbest = await read_body(http, max_body), _readings(http, 1)
@@ -75,7 +92,7 @@ def _add_parsing(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
 def _add_rasa(app: fastapi.FastAPI, engine: Engine, max_body: int, name: str) -> None:
     model, intents = engine.model, engine.model.intents
 
-    @app.post("/model/parse", openapi_extra=schemas.RASA_PARSE)
+    @_direct(app, "POST", "/model/parse", schemas.RASA_PARSE)
     async def rasa_parse(http: fastapi.Request) -> Response:
         """A text's parse in Rasa's form."""
         row = decode_body(await read_body(http, max_body))
