@@ -91,13 +91,14 @@ def adapted(decoder: Decoder, lines: Sequence[Parse], heard: Sequence[Heard], pr
 
 
 def _meanings(parse: Parse, values: Values, setting: Setting) -> Counter[Meaning]:
-    return Counter(
-        meaning_of(
-            it.name,
-            values.value(it.name, parse.text[it.start : it.end], setting) if it.value is None else it.value,
-        )
-        for it in parse.concepts
-    )
+    meanings = Counter[Meaning]()
+    for concept in parse.concepts:
+        name, text, value = concept.name, parse.text[concept.start : concept.end], concept.value
+        # A labelled date may count from a day that the line does not give. No hypothesis would then match it.
+        if value is None or (text and values.depends_on_time(name)):
+            value = values.value(name, text, setting)
+        meanings[meaning_of(name, value)] += 1
+    return meanings
 
 
 def _tuned_scales(blind: list[Listener], tuning: list[tuple[Heard, int]], decoder: Decoder) -> np.ndarray:

@@ -145,12 +145,9 @@ def _tune(
 
 def settings_of(lines: Sequence[Parse], grammar: Grammar | None) -> list[Setting]:
     """Each line's own lists, context and time."""
-    if grammar is None:
-        return [Setting(None, {}, _SOME_DAY)] * len(lines)
-    settings = []
+    plain, settings = Setting(grammar, {}, _SOME_DAY), []
     for line in lines:
         lists, context, now = (getattr(line, name, None) for name in ("lists", "context", "now"))
-        settings.append(
-            Setting(grammar.with_lists(lists) if lists else grammar, context or {}, now or _SOME_DAY)
-        )
+        own = grammar.with_lists(lists) if grammar and lists else grammar
+        settings.append(Setting(own, context or {}, now or _SOME_DAY) if lists or context or now else plain)
     return settings

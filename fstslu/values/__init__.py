@@ -61,6 +61,10 @@ class Values:
         # A caller may change a dictionary or a list, so each gets its own.
         return copy.deepcopy(value) if isinstance(value, dict | list) else value
 
+    def depends_on_time(self, name: str) -> bool:
+        """Whether the concept's value may change with when its words were said."""
+        return not self._timeless.get(name, True)
+
     def of_span(self, span: Span, text: str, setting: Setting) -> Any:
         """The value that a path gives to a span, or else that of its words."""
         if span.value is None:

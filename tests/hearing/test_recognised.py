@@ -1,6 +1,8 @@
 import json
 import pickle
 import random
+from dataclasses import replace
+from datetime import datetime
 
 import pytest
 from support import line, spans_of, values_of
@@ -116,3 +118,18 @@ def test_output_must_belong_to_the_corpus(corpus, output):
         fstslu.train(corpus + corpus[:1] + [line("x", "y")], asr=[output])
     with pytest.warns(fstslu.FstsluWarning, match="78 utterances have no labelled line"):
         fstslu.train(corpus[:10], asr=[output])
+
+
+@pytest.mark.parametrize("now", [None, datetime(2027, 1, 2, 9)])
+def test_labelled_dates_do_not_teach_the_judge_to_drop_dates(now, tmp_path):
+    days = {"today": "2027-01-02", "tomorrow": "2027-01-03", "on monday": "2027-01-04"}
+    corpus, path = [], tmp_path / "heard.jsonl"
+    for frame in ("weather {}", "will it rain {}", "forecast for {} please") * 5:
+        for day, value in days.items():
+            it = line(frame.format(f"[{day}](date)"), "weather")
+            concepts = (replace(it.concepts[0], value=value),)
+            corpus.append(fstslu.Utterance(it.text, it.intent, concepts, id=len(corpus), now=now))
+    path.write_text("".join(json.dumps({"id": it.id, "nbest": [{"text": it.text}]}) + "\n" for it in corpus))
+    heard = nbest(("weather tomorrow", 0), ("whether tomorrow", -1))
+    parse = fstslu.train(corpus, asr=[path]).parse(heard, now=datetime(2027, 6, 1))
+    assert [(it.value, it.confidence > 0.9) for it in parse.concepts] == [("2027-06-02", True)]
