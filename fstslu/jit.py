@@ -2,11 +2,15 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+
+from fstslu.resources import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,7 +23,21 @@ wide = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: cached on disk, and free of the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    compiled, given = (
+        partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **_OPTIONS),
+        numba.config.CACHE_DIR,
+    )
+    # Numba tries the package's folder and the user's home. A service may be able to write to neither.
+    for folder in (given, str(cache_folder() / "kernels")):
+        numba.config.CACHE_DIR = folder
+        try:
+            with suppress(RuntimeError):
+                return cast(Function, compiled(cache=True)(function))
+        finally:
+            numba.config.CACHE_DIR = given
+    # Not the shared temporary folder: a cached kernel is code, which another user could plant there.
+    _CompileNotice.outlook = "set FSTSLU_CACHE to a writable folder, so that later runs reuse them"
+    return cast(Function, compiled()(function))
 
 
 def subroutine(function: Function) -> Function:
@@ -37,12 +55,12 @@ def called(function: Function) -> Function:
 class _CompileNotice(event.Listener):
     """Explains the one long pause that a new installation has."""
 
-    said = False
+    said, outlook = False, "later runs reuse them"
 
     def on_start(self, compilation: Any) -> None:
         if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("fstslu."):
             self.said = True
-            print("fstslu: compiling kernels; later runs reuse them", file=sys.stderr)
+            print(f"fstslu: compiling kernels; {self.outlook}", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass
