@@ -34,14 +34,15 @@ def export_model(model: Model, folder: FilePath) -> list[Path]:
 
 
 def _files(model: Model) -> Iterator[tuple[str, bytes]]:
-    if model._grammar and model._grammar.templates:
-        yield "grammar.fst", labelled_fst(model._grammar).write_to_string()
-    if (listener := model._decoder.listener) and len(listener.confusions.rules):
+    decoder, setting = model.internals()
+    if setting.grammar and setting.grammar.templates:
+        yield "grammar.fst", labelled_fst(setting.grammar).write_to_string()
+    if (listener := decoder.listener) and len(listener.confusions.rules):
         # Ids start at 2, so a filler takes the label 1.
         symbols = symbol_table("words", ["<edge>", *listener.words])
         fst = listener.confusions.fst(listener.word_count)
         yield "confusions.fst", fst.set_input_symbols(symbols).set_output_symbols(symbols).write_to_string()
-    for system in model._decoder.systems:
+    for system in decoder.systems:
         if isinstance(system, Static):
             for name, fst in zip(system.transducer_names, system.labelled_fsts(), strict=True):
                 yield f"{name}.fst", fst.write_to_string()

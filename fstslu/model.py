@@ -161,6 +161,12 @@ class Model:
         """Write the model to one file, replacing any that is there only once the new one is whole."""
         save_state(self._state(), path)
 
+    def internals(
+        self, now: datetime | None = None, context: Context | None = None
+    ) -> tuple[Decoder, Setting]:
+        """The decoder, and the setting that holds the grammar. For fstslu's own tools: not a stable API."""
+        return self._decoder, self._setting(now, context)
+
     @cached_property
     def _concept_lists(self) -> Grammar:
         """For a model without a grammar, one that has only an empty list for each concept."""

@@ -61,7 +61,7 @@ def rasa(folder, kind, name, entry, example="to [Lyon](city)"):
 def test_a_synonym_of_no_known_value_holds_for_any_concept(tmp_path):
     model = fstslu.train(rasa(tmp_path, "synonym", "New York", "nyc"))
     assert values_of(model.parse("to NYC")) == {"city": "New York"}
-    assert model._grammar is None
+    assert model.internals()[1].grammar is None
 
 
 def test_an_unused_list_is_reported(tmp_path):

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstslu.features.conjunctions import Buckets
 from fstslu.features.sentences import feature_room, intent_features
 from fstslu.features.templates import PER_TOKEN, token_features
 from fstslu.inspector.facts import Fact, Source, Tracer, name_of
@@ -154,7 +153,7 @@ class _Sentence:
     @cached_property
     def _view(self) -> features.View:
         system = self._system
-        buckets, slot_count = Buckets(*system._model[1]), len(system.weights.steps) - 1
+        buckets, slot_count = system.buckets, len(system.weights.steps) - 1
         view = self._traced(features.new_view)(self._basis.index, buckets, len(self._rows), slot_count)
         # Arrays of objects keep the facts.
         numbers = {name: it for name, it in view._asdict().items() if isinstance(it, np.ndarray)}

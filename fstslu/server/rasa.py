@@ -17,8 +17,8 @@ _RANKED = 10
 
 def intent_posteriors(model: Model, text: str, now: datetime | None) -> dict[str, float]:
     """The posterior of each intent that pruning leaves."""
-    setting = model._setting(now, None)
-    evidence = model._decoder.stages(WordLattice.of(text), setting, BEAMS[0], with_rivals=True).evidence
+    decoder, setting = model.internals(now)
+    evidence = decoder.stages(WordLattice.of(text), setting, BEAMS[0], with_rivals=True).evidence
     return {it.name: min(1.0, p) for it, p in evidence.intent_posteriors().items() if it.kind is Kind.INTENT}
 
 

@@ -32,7 +32,8 @@ class Semicrf(Discriminative):
 
     def __init__(self, basis: Basis, bits: int, weights: Weights, strategy: Strategy) -> None:
         self.basis, self._bits, self.weights, self.strategy = basis, bits, weights, strategy
-        self._model = (basis.arrays, tuple(_buckets(basis, bits)), tuple(weights), tuple(strategy))
+        self.buckets = _buckets(basis, bits)
+        self._model = (basis.arrays, tuple(self.buckets), tuple(weights), tuple(strategy))
 
     @classmethod
     def train(
