@@ -40,12 +40,14 @@ class Defined:
         """The grammar with the patterns, and with the entries after those that its own lists have."""
         if not self.needs_grammar:
             return grammar
-        lists: dict[str, list[dict[str, Any]]] = {name: [] for name in self._lists}
+        lists: dict[str, list[Any]] = {name: [] for name in self._lists}
         for name, words, value, context in grammar.lists:
             if name in lists:
                 lists[name].append({"text": words, "value": value, "context": context})
         for name, entries in self._lists.items():
-            lists[name] += ({"text": text, "value": value} for text, value in entries.items())
+            lists[name] += (
+                text if value == text else {"text": text, "value": value} for text, value in entries.items()
+            )
         changed = grammar.with_lists(lists)
         changed.patterns = Patterns(self._patterns)
         return changed

@@ -3,7 +3,7 @@
 They are the class arcs of the grammar, offered to the trained systems as features.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from fstslu.grammar.builtin import VALUE_KINDS, function_words, language_folder
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.compiled import Grammar
 from fstslu.lattice import WordLattice
+from fstslu.text import words_of
 
 Hint = tuple[int, int, int]
 """A class, and the tokens from the first up to the last."""
@@ -39,15 +40,25 @@ class Hinter(NamedTuple):
         for name, first, last in grammar.patterns.find(words.text or "") if grammar else ():
             if name in self.concepts and last <= len(words.words):
                 found.add((FIRST_CONCEPT_CLASS + self.concepts[name], first, last))
-        longest: list[Hint] = []
-        for hint in sorted(found, key=lambda hint: (hint[0], hint[1], -hint[2])):
-            if not longest or longest[-1][0] != hint[0] or longest[-1][2] < hint[2]:
-                longest.append(hint)
-        return longest
+        return _longest(found)
+
+    def text_hints(self, text: str, grammar: Grammar | None, now: datetime) -> list[Hint]:
+        """The hints of a text. Only a grammar needs its lattice."""
+        if grammar:
+            return self.hints(WordLattice.from_text(text), grammar, now)
+        return _longest(self._values(words_of(text), now)) if self.finds_values else []
 
     def _values(self, words: Sequence[str], now: datetime) -> Iterator[Hint]:
         for first, last, kind, _, loose in value_finder(self.language).values(words, now):
             yield 2 * VALUE_KINDS.index(kind) + loose, first, last
+
+
+def _longest(found: Iterable[Hint]) -> list[Hint]:
+    longest: list[Hint] = []
+    for hint in sorted(found, key=lambda hint: (hint[0], hint[1], -hint[2])):
+        if not longest or longest[-1][0] != hint[0] or longest[-1][2] < hint[2]:
+            longest.append(hint)
+    return longest
 
 
 def word_categories(language: str) -> dict[str, str]:
@@ -58,7 +69,6 @@ def word_categories(language: str) -> dict[str, str]:
     from fstslu.grammar.expansion import forms_of
     from fstslu.grammar.loading import read_grammars
     from fstslu.grammar.syntax import ListItem
-    from fstslu.text import words_of
 
     syntax, finder = (
         read_grammars([folder / "categories.gram"], language, categories=False),

@@ -111,5 +111,6 @@ class Basis:
 def _encode(vocabulary: Vocabulary, hinter: Hinter, texts: Sequence[str], setting: Setting) -> bytes:
     if not setting.grammar and not hinter.finds_values:
         return vocabulary.encode(texts)
-    hints = (hinter.hints(WordLattice.from_text(text), setting.grammar, setting.now) for text in texts)
+    now = setting.now
+    hints = (hinter.text_hints(text, setting.grammar, now) for text in texts)
     return b"".join(map(vocabulary.encode_hinted, texts, hints))

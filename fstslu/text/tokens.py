@@ -63,7 +63,14 @@ def tokenise(text: str) -> list[Token]:
 
 def words_of(text: str) -> list[str]:
     """The words of `tokenise`, without their offsets."""
-    return [normalise(surface) for surface in _TOKEN.findall(text)]
+    words = []
+    for piece in text.split(" "):
+        # Most pieces are one plain word, which the pattern takes ten times as long to find.
+        if piece.isascii() and (piece.isalpha() or piece.isdigit()):
+            words.append(piece.lower())
+        else:
+            words += map(normalise, _TOKEN.findall(piece))
+    return words
 
 
 def match_key(words: Iterable[str]) -> str:

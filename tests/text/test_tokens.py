@@ -56,6 +56,11 @@ def test_tokens_are_ordered_and_lose_no_letter_or_digit(text):
     assert all(at in covered for at, character in enumerate(text) if character.isalnum() and character != "ʼ")
 
 
+@given(st.text("aZ09é.-' \n"))
+def test_the_words_are_those_of_the_tokens(text):
+    assert words_of(text) == [token.word for token in tokenise(text)]
+
+
 @given(st.lists(st.text("a1é.,-:$'中", max_size=5), max_size=4))
 def test_pieces_between_spaces_tokenise_alone(pieces):
     assert words_of(" ".join(pieces)) == [word for piece in pieces for word in words_of(piece)]
