@@ -34,6 +34,8 @@ class Recipe(NamedTuple):
     """Whether each tag is normalised given the right one before it, rather than the sentence as a whole."""
     swapping: float = 0.0
     """The chance that a value gives way to another of its concept."""
+    turning: float = 0.0
+    """The chance that a sentence starts from some later word or value, and its first ones come last."""
 
 
 class Lessons(NamedTuple):
@@ -106,16 +108,25 @@ def disguise(
 
     It has some other values, and hides rare words and at times all capitals, as a recogniser's output will.
     """
-    row, end, length, random = lessons.starts[number], lessons.starts[number + 1], 0, lessons.random
-    lower_case = chance(random) < 2 * recipe.dropout
-    while row < end:
-        source, tag = wide(row), lessons.tags[row]
-        size = _unit_length(lessons.tags, source)
-        row += size
+    start, end, length, random = (
+        wide(lessons.starts[number]),
+        lessons.starts[number + 1] - 1,
+        0,
+        lessons.random,
+    )
+    lower_case, row, left = chance(random) < 2 * recipe.dropout, start, end - start + 1
+    if recipe.turning and chance(random) < recipe.turning:
+        row += int(chance(random) * (end - start))
+        while lessons.tags[row] and lessons.tags[row] % 2 == 0:
+            row -= 1
+    while left:
+        source = wide(end) if left == 1 else start if row == end else row
+        tag, size = lessons.tags[source], _unit_length(lessons.tags, source)
+        row, left = source + size, left - size
         if tag and chance(random) < recipe.swapping:
             first, last = lessons.value_starts[tag], lessons.value_starts[tag + 1]
             other = lessons.values[first + int(chance(random) * (last - first))]
-            if length + _unit_length(lessons.tags, other) + end - row <= len(sentence):
+            if length + _unit_length(lessons.tags, other) + left <= len(sentence):
                 source, size = other, _unit_length(lessons.tags, other)
         for at in range(source, source + size):
             token, tags[length] = sentence[length], lessons.tags[at]
@@ -125,7 +136,7 @@ def disguise(
             if lower_case:
                 token[CAPITAL] = 0
             seen = lessons.word_counts[token[WORD]]
-            if row < end and chance(random) * (recipe.forgetting + seen) < recipe.forgetting:
+            if left and chance(random) * (recipe.forgetting + seen) < recipe.forgetting:
                 token[WORD] = UNKNOWN
     find_pairs(index, sentence[:length])
     return length - 1

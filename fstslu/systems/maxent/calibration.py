@@ -12,6 +12,8 @@ _ACCURACIES, _LOSSES = (0.88, 0.94, 0.97, 0.985), (0.002, 0.014, 0.014, 0.007)
 _OPENNESSES, _MOST_LOSSES = (0.02, 0.1), (0.014, 0.0025)
 # Sentences sampled from a grammar are all alike, and real ones must not be held to that standard.
 _HIGHEST_CUT = 1.9
+# Below this, few words of a sentence are known, and no title accounts for that.
+_STRANGE = 0.85
 # The cut with no sentence to go by, and how many sentences that counts as.
 _SAFE_CUT, _SAFE_COUNT = -0.6, 40
 
@@ -46,6 +48,7 @@ def cut_of(familiarities: np.ndarray, is_right: np.ndarray, openness: float) -> 
     if not is_right.any():
         return _SAFE_CUT
     loss = np.interp(is_right.mean(), _ACCURACIES, _LOSSES)
-    loss = min(loss, np.interp(openness, _OPENNESSES, _MOST_LOSSES))
-    lowest = np.quantile(familiarities[is_right], loss, method="lower")
+    losses = min(loss, np.interp(openness, _OPENNESSES, _MOST_LOSSES)), loss
+    lowest, bolder = np.quantile(familiarities[is_right], losses, method="lower")
+    lowest = max(lowest, min(bolder, _STRANGE))
     return float(np.average([min(lowest, _HIGHEST_CUT), _SAFE_CUT], weights=[is_right.sum(), _SAFE_COUNT]))

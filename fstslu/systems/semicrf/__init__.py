@@ -27,7 +27,14 @@ class Semicrf(Discriminative):
 
     name = "semicrf"
     recipe = Recipe(
-        rate=0.06, damping=1.0, dropout=0.33, forgetting=0.5, margin=2.0, negligible=0.05, swapping=0.5
+        rate=0.06,
+        damping=1.0,
+        dropout=0.33,
+        forgetting=0.5,
+        margin=2.0,
+        negligible=0.05,
+        swapping=0.5,
+        turning=0.08,
     )
 
     def __init__(self, basis: Basis, bits: int, weights: Weights, strategy: Strategy) -> None:
