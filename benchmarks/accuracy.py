@@ -6,6 +6,7 @@ A name such as snips:303 trains on that folder's train.303.jsonl.
 
 import argparse
 import time
+from datetime import datetime
 from pathlib import Path
 
 from markdown_table import print_header, print_row
@@ -14,6 +15,7 @@ import fstslu
 from fstslu.scoring import score
 
 CORPORA = ["snips", "massive-en", "massive-fr", "massive-zh"]
+NOW = {"nlupp-hotels": datetime(2022, 3, 15, 9)}
 LANGUAGES = {"massive-fr": "fr", "massive-zh": "zh"}
 
 
@@ -26,7 +28,9 @@ def measure(corpora_dir: Path, name: str, split: str, system: str, seed: int) ->
     # No development set: the baseline has none, and it may be the split that is scored.
     model = fstslu.train(training, system=system, language=LANGUAGES.get(corpus, "en"), seed=seed)
     seconds = time.perf_counter() - started
-    report = score(references, [model.parse(line.text, now=line.now) for line in references])
+    report = score(
+        references, [model.parse(line.text, now=line.now or NOW.get(corpus)) for line in references]
+    )
     rates = (report.f1, report.intent, report.exact, report.cer, report.cver)
     print_row(f"`{name}`", *("" if rate is None else f"{rate:.1f}" for rate in rates), f"{seconds:.1f}")
 
