@@ -3,6 +3,7 @@
 Tag 0 is no concept. Concept `c` opens with tag `2c + 1` and continues with `2c + 2`.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from fstslu.storage import State, typed
 
 # Output labels of every trained system. Concepts follow these, and intents follow the concepts.
 OUT_OF_SCOPE_LABEL, CLOSE_LABEL, FIRST_OPEN_LABEL = 1, 2, 3
+_FEW_LINES, _MANY_INTENTS = 30, 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,10 @@ class Labels:
 
     @classmethod
     def of(cls, corpus: Sequence[Parse]) -> "Labels":
-        """The labels that a corpus uses. A concept seen on a line without an intent is allowed in all."""
+        """The labels that a corpus uses. A concept seen on a line without an intent is allowed in all.
+
+        A few lines do not show all of an intent's concepts, so it also gets those that many others have.
+        """
         seen: dict[str | None, set[str]] = {}
         anywhere: set[str] = set()
         for line in corpus:
@@ -41,6 +46,10 @@ class Labels:
             seen.setdefault(None, set())
         intents = sorted(seen, key=lambda intent: (intent is None, intent))
         concepts = sorted(anywhere.union(*seen.values()))
+        spread = Counter(name for names in seen.values() for name in names)
+        for intent, count in Counter(line.intent for line in corpus if line.intent is not None).items():
+            if count < _FEW_LINES:
+                seen[intent] |= {name for name in spread if spread[name] >= _MANY_INTENTS}
         groups = [*(seen[i] if i is None else seen[i] | anywhere for i in intents), set(concepts)]
         return cls(intents, concepts, [[n for n, name in enumerate(concepts) if name in g] for g in groups])
 
