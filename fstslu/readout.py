@@ -61,6 +61,6 @@ def parses(
             times = words.times(span.labels)
             concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence, *times))
         kind, name = reading.intent
-        confidence = 1.0 if kind == Kind.NOTHING else min(1.0, intents.get(reading.intent, 0.0))
+        confidence = 1.0 if kind == Kind.NOTHING else min(1.0, float(intents.get(reading.intent, 0.0)))
         intent = name if kind == Kind.INTENT else None
         yield Parse(said, intent, tuple(concepts), confidence, kind == Kind.OUT_OF_SCOPE), reading.cost

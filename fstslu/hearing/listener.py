@@ -13,6 +13,7 @@ from fstslu.features.vocabulary import FIRST_WORD, Vocabulary
 from fstslu.hearing.confusions import Confusions
 from fstslu.hearing.judge import Expected, Judge, expected_ngrams
 from fstslu.hearing.language import Language
+from fstslu.hearing.respelling import written_out
 from fstslu.hearing.search import CORRECTIONS, TERMS, best_strings
 from fstslu.lattice import Word, WordLattice
 from fstslu.storage import State, array
@@ -109,16 +110,7 @@ class Listener:
         return WordLattice.from_strings(paths, words.id)
 
     def _corrected(self, words: WordLattice, rows: list[list[int]]) -> list[Word]:
-        """Each word is a piece of its own, since the pieces heard hold the words that were replaced."""
-        path = []
-        for label, number in rows:
-            if label:
-                heard = words.words[label - 1]
-                path.append(Word(heard.word, heard.surface, 0, heard.end - heard.start, True, *heard[5:]))
-            else:
-                said = self.words[number - FIRST_WORD]
-                path.append(Word(said, said, 0, len(said), True))
-        return path
+        return written_out(words, [label or self.words[number - FIRST_WORD] for label, number in rows])
 
     def state(self) -> State:
         """What a model file holds."""

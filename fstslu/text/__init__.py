@@ -1,5 +1,5 @@
 """Tokens with character offsets, and their normal form."""
 
-from fstslu.text.tokens import Token, closed_end, match_key, normalise, tokenise, words_of
+from fstslu.text.tokens import Token, closed_end, match_key, normalise, separator, tokenise, words_of
 
-__all__ = ["Token", "closed_end", "match_key", "normalise", "tokenise", "words_of"]
+__all__ = ["Token", "closed_end", "match_key", "normalise", "separator", "tokenise", "words_of"]

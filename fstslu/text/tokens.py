@@ -25,6 +25,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_JOINED = regex.compile(rf"[{_UNSPACED}\p{{M}}]{_UNSPACED}|\d[.,:/\-]|[.,:/\-]\d", regex.VERSION1)
 _ABBREVIATION = regex.compile(r"(?<!\p{L})\p{L}(?:\. ?| ?& ?)\p{L}$")
 _OPENING = dict(zip(")]”»）》」", "([“«（《「", strict=True))
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060\ufe0e\ufe0f"))
@@ -71,6 +72,12 @@ def words_of(text: str) -> list[str]:
         else:
             words += map(normalise, _TOKEN.findall(piece))
     return words
+
+
+@lru_cache(maxsize=1 << 12)
+def separator(before: str, after: str) -> str:
+    """What to write between two words: nothing inside a number or an unspaced script, or else a space."""
+    return "" if _JOINED.fullmatch(before[-1:] + after[:1]) else " "
 
 
 def match_key(words: Iterable[str]) -> str:

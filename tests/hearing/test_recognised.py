@@ -78,6 +78,8 @@ def test_one_hypothesis_is_parsed_as_its_text(plain):
 def test_a_usual_confusion_is_put_right_but_not_in_a_text(adapted, corpus):
     parse = adapted.parse(nbest(("i want tie food", 0)))
     assert (parse.text, values_of(parse)) == ("i want thai food", {"food": "thai"})
+    assert type(parse.confidence) is float
+    assert adapted.parse(nbest(("i want tie food at 7:30", 0))).text == "i want thai food at 7:30"
     assert adapted.parse(nbest(("good buy", 0))).intent == "bye"
     assert adapted.parse("i want tie food").text == "i want tie food"
     assert [spans_of(adapted.parse(it.text)) for it in corpus[:22]] == list(map(spans_of, corpus[:22]))
