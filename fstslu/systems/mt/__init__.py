@@ -42,7 +42,9 @@ class Mt(Static):
         guesser, phrases, targets = _tables(tagged, seed)
         lexicon = lexicon_fst(phrases.links, phrases.scores @ weights[:-1])
         progress(cls.name, 2, 2)
-        return cls(guesser, lexicon, targets, Weights(float(weights[-1]), guess_weight(weights)))
+        # Rounded as the file holds them, so that the saved model gives the same confidences.
+        rounded = np.array([weights[-1], guess_weight(weights)], np.float32).tolist()
+        return cls(guesser, lexicon, targets, Weights(*rounded))
 
 
 def _tables(tagged: Tagged, seed: int) -> tuple[Guesser, Phrases, Targets]:
