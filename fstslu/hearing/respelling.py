@@ -13,7 +13,11 @@ def written_out(words: WordLattice, path: Sequence[int | str]) -> list[Word]:
     """
     text, placed, heard = "", list[tuple[Word, int]](), words.words
     for at, step in enumerate(path):
-        word = heard[step - 1] if isinstance(step, int) else Word(step, step, 0, len(step), True)
+        word = (
+            heard[step - 1]
+            if isinstance(step, int)
+            else Word(step, step, 0, len(step), True, *_gap(heard, path, at))
+        )
         if at and isinstance(step, int) and not word.opens_piece and path[at - 1] == step - 1:
             text += word.piece[placed[-1][0].end : word.start]
         else:
@@ -27,3 +31,15 @@ def written_out(words: WordLattice, path: Sequence[int | str]) -> list[Word]:
         Word(it.word, text, start, start + it.end - it.start, not at, it.start_time, it.end_time)
         for at, (it, start) in enumerate(placed)
     ]
+
+
+def _gap(heard: Sequence[Word], path: Sequence[int | str], at: int) -> list[float]:
+    """The times between the heard words around a step, or from the lattice's edge. Empty if not known."""
+    if not heard or heard[0].start_time is None:
+        return []
+    before = [heard[it - 1].end_time for it in path[:at] if isinstance(it, int)]
+    after = [heard[it - 1].start_time for it in path[at:] if isinstance(it, int)]
+    start = before[-1] if before else min(it.start_time or 0.0 for it in heard)
+    end = after[0] if after else max(it.end_time or 0.0 for it in heard)
+    # The words of one piece share its times, so those around a step inside it overlap.
+    return [] if start is None or end is None else sorted([start, end])

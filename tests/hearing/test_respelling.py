@@ -21,3 +21,17 @@ def test_a_correction_leaves_the_other_words_as_they_were_written(heard, path, w
     text, offsets = fstslu.WordLattice.from_strings([(words, 0.0)]).spell(range(1, len(words) + 1))
     assert text == written
     assert [text[start:end].lower() for start, end in offsets] == [it.word for it in words] == words_of(text)
+
+
+@pytest.mark.parametrize(
+    ("path", "times"),
+    [
+        ([1, "thai", 3], [(1, 2), (2, 3), (3, 4)]),
+        (["sum", 2, "foot"], [(1, 2), (2, 3), (3, 4)]),
+        ([1, "thai", "foot"], [(1, 2), (2, 4), (2, 4)]),
+    ],
+)
+def test_a_corrected_word_has_the_time_between_its_neighbours(path, times, tmp_path):
+    (source := tmp_path / "heard.ctm").write_text("u A 1 1 some\nu A 2 1 tie\nu A 3 1 food\n")
+    (heard,) = fstslu.read_lattices(source)
+    assert [(it.start_time, it.end_time) for it in written_out(heard, path)] == times
