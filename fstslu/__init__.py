@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from fstslu.grammar.builtin.search import find_values
     from fstslu.lattice import ConceptLattice, WordLattice, from_nbest, from_sausage
     from fstslu.lattice.formats.output import write_lattices
-    from fstslu.model import Model, load
+    from fstslu.loading import load
+    from fstslu.model import Model
     from fstslu.scoring import score
     from fstslu.training import train
 
@@ -24,7 +25,8 @@ _MODULES = {
     "grammar.builtin.search": ("find_values",),
     "lattice": ("ConceptLattice", "WordLattice", "from_nbest", "from_sausage"),
     "lattice.formats.output": ("write_lattices",),
-    "model": ("Model", "load"),
+    "loading": ("load",),
+    "model": ("Model",),
     "scoring": ("score",),
     "training": ("train",),
 }

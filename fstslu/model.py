@@ -215,10 +215,6 @@ def _from_state(state: State) -> Model:
     return model
 
 
-def load(path: str | os.PathLike[str] | None = None) -> Model:
-    """Read a model file. With no path, give the built-in travel model, which is trained on first use."""
-    if path is None:
-        from fstslu.builtin import travel_model
-
-        return travel_model()
+def read_model(path: str | os.PathLike[str]) -> Model:
+    """The model that `Model.save` wrote."""
     return load_state(path, _from_state)

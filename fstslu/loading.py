@@ -1,18 +1,22 @@
-"""The built-in travel model: trained from the shipped corpus and grammar on first use, and cached."""
+"""`load`: a model file, or the built-in travel model, which is trained on first use and cached."""
 
 import hashlib
 import sys
 from contextlib import suppress
 
-from fstslu.corpus import read_corpus
 from fstslu.errors import FstsluError
-from fstslu.model import Model, load
+from fstslu.files import FilePath
+from fstslu.model import Model, read_model
 from fstslu.resources import PACKAGE, cache_folder, shipped
-from fstslu.training import train
 
 
-def travel_model() -> Model:
-    """Hotels, restaurants and weather, in English."""
+def load(path: FilePath | None = None) -> Model:
+    """Read a model file. With no path, give the built-in travel model, which is trained on first use."""
+    return _travel_model() if path is None else read_model(path)
+
+
+def _travel_model() -> Model:
+    """Hotels, restaurants and weather, in English, from the shipped corpus and grammar."""
     corpus, grammars = shipped("data") / "travel.train.jsonl", shipped("grammars")
     # Named after the data and the code, so that no upgrade meets a stale model.
     digest = hashlib.sha256()
@@ -20,7 +24,10 @@ def travel_model() -> Model:
         digest.update(source.read_bytes())
     path = cache_folder() / f"travel-{digest.hexdigest()[:16]}.fstslu"
     with suppress(FstsluError):
-        return load(path)
+        return read_model(path)
+    from fstslu.corpus import read_corpus
+    from fstslu.training import train
+
     print("fstslu: training the built-in travel model; later runs reuse it", file=sys.stderr)
     model = train(read_corpus(corpus), grammars=[grammars / "travel" / "en.gram"])
     try:
