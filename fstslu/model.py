@@ -96,7 +96,7 @@ class Model:
         """Up to `n` distinct readings, best first."""
         if not isinstance(n, int) or not 1 <= n <= MAX_READINGS:
             raise FstsluError(f"the number of readings must be from 1 to {MAX_READINGS:,}, not {n!r}")
-        words, setting = WordLattice.of(text), self._setting(now, context)
+        words, setting = WordLattice.of_utterance(text), self._setting(now, context)
         for beam in BEAMS:
             stages = self._decoder.stages(words, setting, beam, with_rivals=n > 1)
             found = list(islice(readout.parses(stages.decided, stages.evidence, self._values, setting, n), n))
@@ -114,7 +114,7 @@ class Model:
         context: Context | None = None,
     ) -> ConceptLattice:
         """The lattice whose shortest path is the parse, or an earlier one: see `stages`."""
-        words, setting = WordLattice.of(text), self._setting(now, context)
+        words, setting = WordLattice.of_utterance(text), self._setting(now, context)
         if stage not in self.stages:
             raise FstsluError(f"unknown stage {stage!r}; this model's stages are {', '.join(self.stages)}")
         for beam in BEAMS[:-1]:
@@ -181,7 +181,7 @@ class Model:
         return Setting(self._grammar, context or {}, local_time(now))
 
     def _best(self, text: Input, setting: Setting) -> Parse:
-        words = WordLattice.of(text)
+        words = WordLattice.of_utterance(text)
         stages = self._decoder.stages(words, setting, BEAMS[0])
         return readout.best_parse(stages.decided, stages.evidence, self._values, setting)
 

@@ -24,6 +24,7 @@ OPEN, CLOSE, WILDCARD, END = "open", "close", "wildcard", "end"
 # With more paths than this they are taken cheapest first, and at most `_MAX_PATHS` of them.
 _FEW_PATHS = 200
 _MAX_PATHS = 3_000
+_MAX_PATH_ARCS = 100 * _MAX_PATHS
 _MAX_STEPS = 200_000
 # Orders that search, and is no part of a result.
 _WILDCARD_WORD_COST = 0.25
@@ -129,9 +130,7 @@ class Transducer:
             found.append((paths.ilabels(), paths.olabels(), float(paths.weight())))
             paths.next()
         if not paths.done():
-            graph = Graph.from_fst(composed)
-            cheapest = islice(graph.paths(), _MAX_PATHS)
-            found = [(*graph.links[arcs][:, [INPUT, OUTPUT]].T.tolist(), cost) for cost, arcs in cheapest]
+            found = list(_cheapest_paths(Graph.from_fst(composed)))
         return (self._read(inputs, outputs, cost, pieces, finals) for inputs, outputs, cost in found)
 
     def _read(
@@ -216,6 +215,17 @@ class Transducer:
         if any(not it.step or not it.parts for it in ranges):
             raise ValueError("a range has no step")
         return cls(fst, symbols, outputs, ranges)
+
+
+def _cheapest_paths(graph: Graph) -> Iterator[tuple[list[int], list[int], float]]:
+    """The inputs, outputs and cost of the best paths. The longer they are, the fewer."""
+    inputs, outputs = graph.links[:, [INPUT, OUTPUT]].T.tolist()
+    steps = 0
+    for cost, arcs in islice(graph.paths(), _MAX_PATHS):
+        yield [inputs[arc] for arc in arcs], [outputs[arc] for arc in arcs], cost
+        steps += len(arcs)
+        if steps > _MAX_PATH_ARCS:
+            return
 
 
 def _paths_without_loops(fst: "pynini.Fst") -> Iterator[tuple[list[int], list[int], float]]:

@@ -40,7 +40,7 @@ def inspect(
     """
     if reference:
         _warn_of_unknown_labels(model, reference)
-    words, (decoder, setting) = WordLattice.of(given), model.internals(now, context)
+    words, (decoder, setting) = WordLattice.of_utterance(given), model.internals(now, context)
     readings = model.nbest(words, nbest, now=setting.now, context=context)
     right = next((at for at, it in enumerate(readings) if reference and _is_right(it, reference)), None)
     # A recogniser's reading can be right with other words than the reference's.

@@ -85,6 +85,11 @@ class Graph:
         """The cost from each state to the end: of all paths if `summed`, else of the best."""
         return sweep(self.links, self.costs, self.finals, summed, True)[0]
 
+    def depth(self, counted: np.ndarray) -> int:
+        """The most `counted` arcs that one path has."""
+        counting = Graph(self.links, -1.0 * counted, np.where(self.finals < math.inf, 0.0, math.inf))
+        return int(max(-counting.backward(summed=False)[0], 0))
+
     def costs_through(self, summed: bool) -> np.ndarray:
         """For each arc, how much more the paths through it cost than all paths (or than the best one)."""
         backward = self.backward(summed)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fstslu.errors import FstsluError, InputError
+from fstslu.lattice.chains import check_size
 from fstslu.lattice.words import WordLattice, check_text
 
 _NUMBER = (float, int)
@@ -23,6 +24,7 @@ def from_nbest(hypotheses: Sequence[Mapping[str, Any]]) -> WordLattice:
     """
     if not isinstance(hypotheses, list | tuple):
         raise FstsluError('"nbest" must be a list of {"text": ..., "score": ...} entries')
+    check_size(len(hypotheses))
     for rank, entry in enumerate(hypotheses, 1):
         if not isinstance(entry, _MAPPING) or not isinstance(entry.get("text"), str):
             raise FstsluError(f'entry {rank} of "nbest" needs a "text"')
@@ -42,6 +44,7 @@ def from_sausage(slots: Sequence[Sequence[Sequence[Any]]]) -> WordLattice:
     """A lattice from a confusion network: for each position, `[word, probability]` pairs. "" is no word."""
     if not isinstance(slots, list | tuple):
         raise FstsluError('"sausage" must be a list of positions, each a list of [word, probability] pairs')
+    check_size(sum(len(slot) for slot in slots if isinstance(slot, list | tuple)))
     pieces: list[tuple[int, int, str, float]] = []
     for at, slot in enumerate(slots):
         where = f'position {at + 1} of "sausage"'

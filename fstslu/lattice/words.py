@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
     import pynini
 
 MAX_CHARACTERS = 10_000
+MAX_WORDS = MAX_CHARACTERS
+"""On one path of a lattice that is parsed. No text has more."""
 _LONGEST_CACHED = 1_000
+_DEEPEST_SEARCHED, _MOST_SEARCHED_ARCS = 300, 200_000
 STRINGS = 32
 """How many distinct word strings a system that must see whole sentences is given."""
 
@@ -105,6 +109,16 @@ class WordLattice:
         return given if isinstance(given, WordLattice) else cls.from_text(given)
 
     @classmethod
+    def of_utterance(cls, given: "str | WordLattice") -> "WordLattice":
+        """Like `of`, but refuses a lattice with a path far longer than any utterance."""
+        lattice = cls.of(given)
+        if len(lattice.words) > MAX_WORDS:
+            longest = lattice.graph.depth(lattice.graph.links[:, INPUT] > 0)
+            if longest > MAX_WORDS:
+                raise FstsluError(f"the lattice has a path of {longest:,} words; the limit is {MAX_WORDS:,}")
+        return lattice
+
+    @classmethod
     def from_text(cls, text: str) -> "WordLattice":
         """The lattice with one path."""
         words = words_in(text)
@@ -178,16 +192,16 @@ class WordLattice:
     def fst(self) -> "pynini.Fst":
         """The lattice as an OpenFst acceptor of words, with symbol tables."""
         symbols = openfst.symbol_table("words", self.vocabulary[0])
-        return self._word_acceptor().set_input_symbols(symbols).set_output_symbols(symbols)
+        return self._word_acceptor(self.graph).set_input_symbols(symbols).set_output_symbols(symbols)
 
     def _repr_svg_(self) -> str | None:
         from fstslu.lattice.drawing import notebook_svg
 
         return notebook_svg(self)
 
-    def _word_acceptor(self) -> "pynini.Fst":
-        numbers = self.vocabulary[1][self.graph.links[:, INPUT]]
-        return self.graph.relabelled(numbers, numbers).to_fst()
+    def _word_acceptor(self, graph: Graph) -> "pynini.Fst":
+        numbers = self.vocabulary[1][graph.links[:, INPUT]]
+        return graph.relabelled(numbers, numbers).to_fst()
 
     def spell(self, labels: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
         """The text of a path, and where each of its words starts and ends in that text."""
@@ -211,16 +225,25 @@ class WordLattice:
     def _best_strings(self) -> list[WordString]:
         return self._strings(STRINGS)
 
-    def _strings(self, count: int) -> list[WordString]:
+    def _sequences(self, graph: Graph, count: int) -> list[list[int]]:
+        """The best distinct sequences of word numbers, by their best paths."""
         import pynini
 
-        # The best are chosen by their best paths. Composing with them then collects each one's other paths.
-        best = Graph.from_fst(
-            pynini.shortestpath(self._word_acceptor().rmepsilon(), nshortest=count, unique=True)
-        )
-        sequences = [[w for w in best.links[arcs, INPUT].tolist() if w] for _, arcs in best.paths()]
-        labels = self.graph.links[:, INPUT]
-        matches = self.graph.relabelled(labels, self.vocabulary[1][labels]).compose(_prefix_tree(sequences))
+        if graph is self.graph:
+            acceptor = self._word_acceptor(graph).rmepsilon()
+            best = Graph.from_fst(pynini.shortestpath(acceptor, nshortest=count, unique=True))
+            return [[w for w in best.links[arcs, INPUT].tolist() if w] for _, arcs in best.paths()]
+        # On a long lattice with tied costs, OpenFst's determinisation may never end.
+        numbers = self.vocabulary[1][graph.links[:, INPUT]]
+        said = (numbers[arcs] for _, arcs in islice(graph.paths(), count))
+        return list(map(list, dict.fromkeys(tuple(it[it > 0].tolist()) for it in said)))
+
+    def _strings(self, count: int) -> list[WordString]:
+        # Composing with the best sequences collects each one's other paths.
+        graph = _searchable(self.graph, count)
+        sequences = self._sequences(graph, count)
+        labels = graph.links[:, INPUT]
+        matches = graph.relabelled(labels, self.vocabulary[1][labels]).compose(_prefix_tree(sequences))
         summed = matches.forward(summed=True) + matches.finals - self.graph.backward(summed=True)[0]
         shortest = matches.forward(summed=False)
         # Each sequence ends on an arc that outputs its number; trace the best path back from there.
@@ -241,6 +264,16 @@ class WordLattice:
             known = found.get(number, WordString(path[::-1], math.inf))
             found[number] = known._replace(cost=-float(np.logaddexp(-known.cost, -summed[end])))
         return sorted(found.values(), key=lambda string: string.cost)
+
+
+def _searchable(graph: Graph, count: int) -> Graph:
+    """The graph, or the best of a huge one. Removing epsilons can take the square of a path's length."""
+    if len(graph.costs) <= _DEEPEST_SEARCHED:
+        return graph
+    depth = graph.depth(np.ones(len(graph.costs), bool))
+    if depth <= _DEEPEST_SEARCHED and len(graph.costs) <= _MOST_SEARCHED_ARCS:
+        return graph
+    return graph.pruned(np.inf, depth + _DEEPEST_SEARCHED + count)
 
 
 def _prefix_tree(sequences: list[list[int]]) -> "pynini.Fst":

@@ -20,6 +20,9 @@ from fstslu.grammar.transducer import Transducer
 
 # A longer run is read in windows that overlap by half, so a value of up to half as many words is found whole.
 _WINDOW = 64
+# Every stretch of a row of digits is a value, so a word costs the square of the window.
+# Once the runs that need the wide window have had their words, the narrow one serves.
+_NARROW_WINDOW, _WORDS_IN_WIDE_WINDOWS = 12, 256
 _MAX_RUNS = 400
 # Classes, since a mark that a grammar has as a word may be left out: `19 5` is not `19.5`.
 _MARKS = {".": "POINT", ",": "COMMA", ":": "COLON", "/": "SLASH", "-": "DASH"}
@@ -134,17 +137,11 @@ class ValueFinder:
     def values(self, words: Sequence[str], now: datetime | None) -> list[Value]:
         """Every value over every stretch of the words. `now` of None finds numbers and ordinals alone."""
         found: dict[tuple[int, int, str], Value] = {}
-        is_known, start = self.may_be_in_value if now else self.may_be_in_number, 0
-        for end, word in enumerate([*words, ""]):
-            if word and is_known(word):
-                continue
-            for at in range(start, max(end - _WINDOW // 2, start + 1), _WINDOW // 2) if start < end else ():
-                run = tuple(words[at : min(at + _WINDOW, end)])
-                for first, last, kind, value, loose in (
-                    self._values_in_run(run, now) if now else self._numbers_in_run(run)
-                ):
-                    found[at + first, at + last, kind] = Value(at + first, at + last, kind, value, loose)
-            start = end + 1
+        for at, run in _windows(words, self.may_be_in_value if now else self.may_be_in_number):
+            for first, last, kind, value, loose in (
+                self._values_in_run(run, now) if now else self._numbers_in_run(run)
+            ):
+                found[at + first, at + last, kind] = Value(at + first, at + last, kind, value, loose)
         return list(found.values())
 
     def whole(self, words: Sequence[str], kinds: Sequence[str], now: datetime | None) -> Value | None:
@@ -199,6 +196,22 @@ class ValueFinder:
 def value_finder(language: str) -> ValueFinder:
     """The one finder of a language. It compiles its grammars when it first needs them."""
     return ValueFinder(language)
+
+
+def _windows(words: Sequence[str], is_known: Callable[[str], bool]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """The runs of known words, long ones in parts, each with its first word's place."""
+    start = spent = 0
+    for end, word in enumerate([*words, ""]):
+        if word and is_known(word):
+            continue
+        if end - start > _NARROW_WINDOW:
+            spent += end - start
+            size = _WINDOW if spent <= _WORDS_IN_WIDE_WINDOWS else _NARROW_WINDOW
+            for at in range(start, max(end - size // 2, start + 1), size // 2):
+                yield at, tuple(words[at : min(at + size, end)])
+        elif start < end:
+            yield start, tuple(words[start:end])
+        start = end + 1
 
 
 def _resolved(readings: list[_Reading], now: datetime | None, language: str) -> list[Value]:

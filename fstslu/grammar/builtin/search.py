@@ -20,7 +20,7 @@ def find_values(
     """The numbers, dates and other built-in values, in order. Of two that overlap, the longer is given."""
     if not isinstance(language, str):
         raise FstsluError(f"the language must be a code such as 'en', not {language!r}")
-    lattice = WordLattice.of(text)
+    lattice = WordLattice.of_utterance(text)
     labels = next(iter(lattice.strings(1)), ([], 0.0))[0]
     said, places = lattice.spell(labels)
     words = [lattice.words[label - 1].word for label in labels]
