@@ -82,6 +82,13 @@ def context_features(buckets: Buckets, sentence: np.ndarray, at: int, features: 
     features[6] = joined(buckets, 8, sentence[at, SHAPE], after)
     features[7] = joined(buckets, 9, sentence[at, PAIR], sentence[at + 1, PAIR])
     count = 8 + side_features(buckets, sentence, at, features[8:])
+    return count + nearby_features(buckets, sentence, at, features[count:])
+
+
+@subroutine
+def nearby_features(buckets: Buckets, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
+    """Write a feature for each word within `REACH` of a token, on its side, and return their number."""
+    count = 0
     for near in range(max(at - REACH, 0), min(at + REACH + 1, len(sentence) - 1)):
         if near != at:
             features[count] = joined(buckets, 12, kind_at(sentence, near), near < at)

@@ -154,7 +154,9 @@ class _Sentence:
     def _view(self) -> features.View:
         system = self._system
         buckets, slot_count = system.buckets, len(system.weights.steps) - 1
-        view = self._traced(features.new_view)(self._basis.index, buckets, len(self._rows), slot_count)
+        view = self._traced(features.new_view)(
+            self._basis.index, buckets, len(self._rows), slot_count, system.strategy.weights.shape[2]
+        )
         # Arrays of objects keep the facts.
         numbers = {name: it for name, it in view._asdict().items() if isinstance(it, np.ndarray)}
         view = view._replace(

@@ -57,7 +57,7 @@ class Tiny:
         find_pairs(self.basis.index, self.sentence)
 
     def probabilities(self, groups, tags):
-        weights, view = self.learner.weights, new_view(self.basis.index, self.buckets, 5, SLOTS)
+        weights, view = self.learner.weights, new_view(self.basis.index, self.buckets, 5, SLOTS, 2)
         look(view, weights, self.sentence, tags)
         masses = {}
         for group in groups:

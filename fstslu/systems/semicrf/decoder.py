@@ -52,7 +52,9 @@ class _Work(NamedTuple):
 def _prepare(model: Any, records: bytes, floor: float) -> tuple[_Work, np.ndarray, np.ndarray]:
     basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
     weights, strategy = Weights(*model[2]), Strategy(*model[3])
-    view = new_view(basis.index, Buckets(*model[1]), longest, len(weights.steps) - 1)
+    view = new_view(
+        basis.index, Buckets(*model[1]), longest, len(weights.steps) - 1, strategy.weights.shape[2]
+    )
     trellis, scores = new_trellis(longest, len(weights.steps) - 1), np.empty(len(posteriors))
     return _Work(basis, weights, strategy, view, trellis, features, posteriors, scores, floor), tokens, starts
 

@@ -10,11 +10,13 @@ import numpy as np
 from fstslu.features.conjunctions import (
     FREE_TEMPLATE,
     PER_SIDES,
+    REACH,
     Buckets,
     field_at,
     intent_features,
     joined,
     kind_at,
+    nearby_features,
     side_features,
 )
 from fstslu.features.hints import FIRST_CONCEPT_CLASS
@@ -55,7 +57,7 @@ TIE_COUNT = COVERED + 1
 # and a feature that says the same to every concept or else -1.
 START, SLOT, TIE, _FEATURE = range(4)
 _CLUES_A_TOKEN = MEMBERS_A_TOKEN + 2 * MAX_HINTS
-_PER_PLACE = PER_TOKEN + PER_SIDES + _CLUES_A_TOKEN
+_PER_PLACE = PER_TOKEN + PER_SIDES + 2 * REACH + _CLUES_A_TOKEN
 _MEMBER, _COVER, _BIAS, _LENGTH, _SIDES, _EDGES = range(FREE_TEMPLATE, FREE_TEMPLATE + 6)
 _CAPITALS, _BEFORE_AND_LENGTH, _BEFORE_AND_LAST, _FIRST_AND_AFTER = range(_EDGES + 1, _EDGES + 5)
 
@@ -79,10 +81,12 @@ class View(NamedTuple):
     scores: np.ndarray
     segment: np.ndarray
     active: np.ndarray
+    looks_far: bool
+    """Without intents to tell what a sentence is about, its further words must."""
 
 
 @kernel
-def new_view(index: Index, buckets: Buckets, length: int, slot_count: int) -> View:
+def new_view(index: Index, buckets: Buckets, length: int, slot_count: int, intent_count: int) -> View:
     """Allocate the work space, with no feature hidden."""
     scores = np.empty((2 * length + 1, slot_count, PARTS), np.float32)
     features, counts = np.empty((length + 1, _PER_PLACE), np.int32), np.empty((2, length + 1), np.int32)
@@ -102,6 +106,7 @@ def new_view(index: Index, buckets: Buckets, length: int, slot_count: int) -> Vi
         token_scores[1],
         scores[-1],
         features[-1],
+        intent_count < 2,
     )
 
 
@@ -193,6 +198,8 @@ def look(view: View, weights: Weights, sentence: np.ndarray, tags: np.ndarray) -
         features = view.features[at]
         count = token_features(view.index, sentence, at, features)
         count += side_features(view.buckets, sentence, at, features[count:])
+        if view.looks_far:
+            count += nearby_features(view.buckets, sentence, at, features[count:])
         count = _apply_clues(view, weights, -1, at, features, count, view.base[at])
         view.counts[at] = _thinned(view, features, count, at)
         add_weights(weights, features, view.counts[at], view.base[at])

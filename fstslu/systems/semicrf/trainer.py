@@ -239,7 +239,10 @@ def learn(
     """Take one step for each sentence in `order`."""
     (state_starts, state_tags), weights, longest = states, learner.weights, lessons.longest
     slot_count = len(weights.steps) - 1
-    view, trellis = new_view(index, buckets, longest, slot_count), new_trellis(longest, slot_count)
+    view, trellis = (
+        new_view(index, buckets, longest, slot_count, strategy.weights.shape[2]),
+        new_trellis(longest, slot_count),
+    )
     rows, all_tags = np.empty((longest, ROW), np.int32), np.empty(longest, np.int32)
     features, shares = np.empty(PER_ROW * longest + SEEN, np.int32), np.empty(len(state_starts) - 1)
     errors, summed = np.zeros((2, longest + 1, slot_count, PARTS), np.float32)
