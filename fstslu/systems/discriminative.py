@@ -27,7 +27,8 @@ class Discriminative(ABC):
 
     It may offer `best_readings(texts, setting)`, the shortcut for texts: what the shortest path would say.
     Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each concept.
-    A second array holds the rows' confidences. The intent is -1 for a text without words.
+    The intent is -1 for a text without words. A second array holds the rows' confidences, in 32 bits,
+    since the last of 64 depend on the order in which a process has loaded its kernels.
     """
 
     basis: Basis

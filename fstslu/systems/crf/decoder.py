@@ -78,7 +78,7 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
     weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
     state_starts, state_tags, state_of = basis.state_starts, basis.state_tags, basis.state_of
     trellis = new_trellis(len(scores), scores.shape[1])
-    rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens))
+    rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens), np.float32)
     path, used = np.empty(len(scores), np.int32), 0
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]

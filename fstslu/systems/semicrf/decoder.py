@@ -88,7 +88,7 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
     """See `Discriminative`."""
     work, tokens, starts = _prepare(model, records, floor)
     trellis, posteriors, state_of = work.trellis, work.posteriors, work.basis.state_of
-    rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens))
+    rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens), np.float32)
     segments, used = trellis.segments, 0
     for number in range(len(starts) - 1):
         sentence, head = tokens[starts[number] : starts[number + 1]], used

@@ -30,6 +30,7 @@ from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
 _PASSES = 8
 _TRUST_IN_LISTS = 3.0
+_REPETITION = -2.0
 _SMALLEST_WEIGHT = 0.025
 _LAST_RATE = 0.1
 _FLOOR = 1e-2
@@ -306,6 +307,10 @@ def train_weights(
     learner = Learner.blank(buckets.end, len(basis.labels.concepts) + 1, room)
     # A list that arrives at run time must count, though training never saw one.
     learner.weights.ties[LISTED, 0, ANY] = learner.weights.ties[COVERED, 0, CLOSING] = _TRUST_IN_LISTS
+    # A long value is one concept and not two, unless the corpus shows otherwise.
+    for slot in range(1, len(basis.labels.concepts) + 1):
+        learner.transitions[slot, 0, slot] = _REPETITION
+        learner.weights.steps[slot, slot] = math.exp(_REPETITION)
     states, floor = basis.labels.states, _FLOOR * recipe.negligible
     for order, done in batches(len(lessons.groups), _PASSES, seed, progress):
         learner, slowed = (
