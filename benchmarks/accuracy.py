@@ -5,7 +5,6 @@ A name such as snips:303 trains on that folder's train.303.jsonl.
 """
 
 import argparse
-import time
 from datetime import datetime
 from pathlib import Path
 
@@ -24,15 +23,16 @@ def measure(corpora_dir: Path, name: str, split: str, system: str, seed: int) ->
     folder = corpora_dir / corpus
     training = fstslu.read_corpus(folder / (f"train.{sample}.jsonl" if sample else "train.jsonl"))
     references = fstslu.read_corpus(folder / f"{split}.jsonl")
-    started = time.perf_counter()
     # No development set: the baseline has none, and it may be the split that is scored.
     model = fstslu.train(training, system=system, language=LANGUAGES.get(corpus, "en"), seed=seed)
-    seconds = time.perf_counter() - started
     report = score(
         references, [model.parse(line.text, now=line.now or NOW.get(corpus)) for line in references]
     )
     rates = (report.f1, report.intent, report.exact, report.cer, report.cver)
-    print_row(f"`{name}`", *("" if rate is None else f"{rate:.1f}" for rate in rates), f"{seconds:.1f}")
+    errors = [
+        f"{it.ece:.3f}" if (it := report.calibration.get(kind)) else "" for kind in ("intents", "concepts")
+    ]
+    print_row(f"`{name}`", *("" if rate is None else f"{rate:.1f}" for rate in rates), *errors)
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_intermixed_args()
     print(f"System `{arguments.system}`, seed {arguments.seed}, `{arguments.split}` split, in percent.\n")
-    print_header("Corpus", "Span F1", "Intent", "Exact", "CER", "CVER", "Training (s)")
+    print_header("Corpus", "Span F1", "Intent", "Exact", "CER", "CVER", "ECE, intents", "ECE, concepts")
     for name in arguments.names:
         measure(arguments.corpora_dir, name, arguments.split, arguments.system, arguments.seed)
 
