@@ -7,7 +7,6 @@ first replaced by a few phrases: those that something else in the grammar could 
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from fstslu.text import words_of
 
 _PHRASES_A_CLASS = 30
 _SENTENCES_A_PAIR = 20
+_INTENTS_A_BLOCK = 32
 # Between them, a value of every built-in kind in each language that has them.
 _VALUES = ("2", "2nd", "2e", "1 2 3", "2027-04-07", "7:30", "5 minutes", "5 €", "5 %", "5 °")
 _FREE_TEXT = {ANY_WORD.symbol: [["something"]], DIGITS.symbol: [["2"]]}
@@ -45,11 +45,7 @@ def find_overlaps(grammar: Grammar, now: datetime) -> Iterator[Overlap]:
     for word in (word for found in phrases.values() for phrase in found for word in phrase):
         labels.setdefault(word, len(labels))
     words, spelling = list(labels), _spelling(grammar, phrases, labels)
-    languages = {intent: _language(grammar, intent, spelling) for intent in grammar.intents}
-    for pair in combinations(languages, 2):
-        shared = pynini.intersect(languages[pair[0]], languages[pair[1]])
-        if shared.start() < 0:
-            continue
+    for pair, shared in _intersections(dict(_languages(grammar, spelling))):
         paths = pynini.shortestpath(shared, nshortest=_SENTENCES_A_PAIR).paths()
         sentences = set()
         while not paths.done():
@@ -60,6 +56,19 @@ def find_overlaps(grammar: Grammar, now: datetime) -> Iterator[Overlap]:
         )
         if overlap := next(filter(None, confirmed), None):
             yield overlap
+
+
+def _intersections(languages: dict[str, pynini.Fst]) -> Iterator[tuple[tuple[str, str], pynini.Fst]]:
+    """What each pair of intents shares, if anything. Few do, so a whole block is ruled out at once."""
+    intents, fsts = list(languages), list(languages.values())
+    blocks = _blocks(len(fsts))
+    unions = [pynini.union(*fsts[it.start : it.stop]).rmepsilon().arcsort("ilabel") for it in blocks]
+    for first, fst in enumerate(fsts):
+        for block, union in zip(blocks, unions, strict=True):
+            if block[-1] > first and pynini.intersect(fst, union).start() >= 0:
+                for second in range(max(block.start, first + 1), block.stop):
+                    if (shared := pynini.intersect(fst, fsts[second])).start() >= 0:
+                        yield (intents[first], intents[second]), shared
 
 
 def _class_phrases(grammar: Grammar, now: datetime) -> dict[str, list[list[str]]]:
@@ -102,19 +111,32 @@ def _spelling(grammar: Grammar, phrases: dict[str, list[list[str]]], labels: dic
     return openfst.from_packed(arcs, [0.0] + [np.inf] * (len(arcs) - 1)).arcsort("ilabel")
 
 
-def _language(grammar: Grammar, intent: str, spelling: pynini.Fst) -> pynini.Fst:
-    """An acceptor of the intent's sentences."""
-    links, _, finals, start = openfst.from_fst(grammar.sentences.fst)
+def _languages(grammar: Grammar, spelling: pynini.Fst) -> Iterator[tuple[str, pynini.Fst]]:
+    """Each intent, and an acceptor of its sentences. Cutting out a block first saves reading all for each."""
+    intents, outputs = grammar.intents, grammar.sentences.outputs
+    numbers = {intent: number for number, intent in enumerate(intents)}
+    ended = np.array(
+        [-1, *(numbers[grammar.templates[it[1]].intent] if it[0] == END else -1 for it in outputs)]
+    )
+    for block in _blocks(len(intents)):
+        part = _ending_in(block, grammar.sentences.fst, ended)
+        for number in block:
+            symbolic = _ending_in(range(number, number + 1), part, ended).project("input").rmepsilon()
+            yield intents[number], pynini.compose(symbolic, spelling).project("output").arcsort("ilabel")
+
+
+def _ending_in(intents: range, fst: pynini.Fst, ended: np.ndarray) -> pynini.Fst:
+    """The paths of these intents, without weights. `ended` is the intent that each output ends, or -1."""
+    links, _, finals, start = openfst.from_fst(fst)
     if start < 0:
         return pynini.Fst()
-    ends_another = [
-        it[0] == END and grammar.templates[it[1]].intent != intent for it in grammar.sentences.outputs
-    ]
-    links = links[~np.array([False, *ends_another])[links[:, 3]]]
-    links[:, 3] = links[:, 2]
-    symbolic = openfst.to_fst(links, np.zeros(len(links)), finals, start).connect().rmepsilon()
-    language = pynini.compose(symbolic, spelling).project("output")
-    return language.arcsort("ilabel")
+    ends = ended[links[:, 3]]
+    links = links[(ends < 0) | ((intents.start <= ends) & (ends < intents.stop))]
+    return openfst.to_fst(links, np.zeros(len(links)), finals, start).connect()
+
+
+def _blocks(count: int) -> list[range]:
+    return [range(count)[at : at + _INTENTS_A_BLOCK] for at in range(0, count, _INTENTS_A_BLOCK)]
 
 
 def _confirmed(grammar: Grammar, sentence: str, intents: tuple[str, str], now: datetime) -> Overlap | None:

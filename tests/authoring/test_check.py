@@ -81,3 +81,10 @@ def test_examples_see_lists_and_classes(saved):
     classes = {"line": pynini.accep("x")}
     assert findings(paths, classes=classes)
     assert not findings(paths, classes=classes, lists={"who": ["Ann"]})
+
+
+def test_an_overlap_is_found_between_intents_that_are_far_apart(saved):
+    rules = [f"public <i{number}> = go {'a' * (number % 69 + 1)};" for number in range(70)]
+    (found,) = findings(saved("\n".join(rules)))
+    assert "i0" in found
+    assert "i69" in found
