@@ -140,8 +140,8 @@ def time_call(row: Row) -> float:
     return time.process_time() - started
 
 
-def measure(row: Row, folder: Path) -> tuple[float, float]:
-    """Processor seconds, and peak memory in MB."""
+def measure(row: Row, folder: Path, may_repeat: bool = True) -> tuple[float, float]:
+    """Processor seconds, and peak memory in MB. A run that had to compile kernels is repeated."""
     is_call = row.setup is not None
     arguments = [__file__, "--call", row.name] if is_call else ["-m", "fstslu", *row.work.split()]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
@@ -149,9 +149,12 @@ def measure(row: Row, folder: Path) -> tuple[float, float]:
         _, child.returncode, usage = os.wait4(child.pid, 0)
         output.seek(0)
         errors.seek(0)
+        said = errors.read().decode()
         if child.returncode:
-            print(f"{row.name} failed in {folder}:\n{errors.read().decode()[-2000:]}", file=sys.stderr)
+            print(f"{row.name} failed in {folder}:\n{said[-2000:]}", file=sys.stderr)
             return math.nan, math.nan
+        if may_repeat and "compiling kernels" in said:
+            return measure(row, folder, may_repeat=False)
         return float(output.read()) if is_call else usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
