@@ -9,7 +9,7 @@ from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.lattice import ConceptLattice, Span
 
-_SCALES = (0.4, 0.6, 0.8, 1.0, 1.3)
+_SCALES = (0.4, 0.6, 0.8, 1.1, 1.5)
 _THRESHOLDS = (0.35, 0.3, 0.4, 0.25, 0.45, 0.5)
 _LEAST_WEIGHT = 0.01
 # How many concepts' worth of evidence it takes to move a weight halfway from its prior.

@@ -19,7 +19,7 @@ from fstslu.systems.semicrf.trainer import train_weights
 from fstslu.systems.semicrf.weights import Weights
 from fstslu.systems.strategies import Strategy
 
-_FLOOR = 1e-4
+_FLOOR = 5e-4
 
 
 class Semicrf(Discriminative):

@@ -31,6 +31,8 @@ from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 _PASSES = 8
 _TRUST_IN_LISTS = 3.0
 _REPETITION = -2.0
+# The margin makes scores too sure, the more so the more lines there are. By the log10 of their number.
+_SHARPNESS = (2.5, 4.0), (0.9, 0.68)
 _SMALLEST_WEIGHT = 0.025
 _LAST_RATE = 0.1
 _FLOOR = 1e-2
@@ -62,8 +64,11 @@ class Learner(NamedTuple):
         slots[:used], values[:used] = weights.slots[:used], weights.values[:used]
         return self._replace(weights=weights._replace(slots=slots, values=values))
 
-    def trained(self, scale: float, smallest: float) -> Weights:
-        """The weights, multiplied by `scale`, without the entries that are nowhere above `smallest`."""
+    def trained(self, scale: float, smallest: float, sharpness: float = 1.0) -> Weights:
+        """The features' weights times `scale`, without the entries that are then nowhere above `smallest`.
+
+        `sharpness` multiplies every score, which changes confidences and no best path.
+        """
         weights = self.weights
         sizes = weights.ends - weights.starts
         owners = np.arange(len(sizes)).repeat(sizes)
@@ -72,9 +77,11 @@ class Learner(NamedTuple):
         kept = np.abs(values).max((1, 2)) > smallest
         starts = np.append(0, np.bincount(owners[kept], minlength=len(sizes)).cumsum()).astype(np.int32)
         # Rounded as in a model file, so that saving changes nothing.
-        values = values[kept].astype(np.float16).astype(np.float32)
-        ties = weights.ties[:, :1] * np.float32(scale)
-        return Weights(starts[:-1], starts[1:], weights.slots[entries[kept]], values, ties, weights.steps)
+        values = (values[kept] * sharpness).astype(np.float16).astype(np.float32)
+        ties = weights.ties[:, :1] * np.float32(scale * sharpness)
+        return Weights(
+            starts[:-1], starts[1:], weights.slots[entries[kept]], values, ties, weights.steps**sharpness
+        )
 
 
 @subroutine
@@ -318,5 +325,7 @@ def train_weights(
             recipe._replace(rate=recipe.rate * (1 - (1 - _LAST_RATE) * done)),
         )
         learn(learner, strategy, slowed, basis.index, buckets, states, lessons, order, floor)
+    # In one pass the scores weigh intents too, against features that keep their scale.
+    sharpness = 1.0 if len(strategy.weights) else np.interp(math.log10(len(lessons.groups)), *_SHARPNESS)
     # Training saw only some of the features at a time, and parsing sees them all.
-    return learner.trained(1 - recipe.dropout, _SMALLEST_WEIGHT)
+    return learner.trained(1 - recipe.dropout, _SMALLEST_WEIGHT, float(sharpness))
