@@ -78,7 +78,7 @@ def intent_score(strategy, basis, sentence, group):
 
 
 def check_gradient(arrays, loss, step, rate):
-    """`step()` must move each array by `rate` times the slope of `loss()`. Moved and still weights are tried."""
+    """`step()` must move each array by `rate` times the slope of `loss()`, which may be 0."""
     before = [weights.copy() for weights in arrays]
     step()
     moves = [(old - new) / rate for old, new in zip(before, arrays, strict=True)]
