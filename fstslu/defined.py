@@ -4,6 +4,7 @@ import json
 import random
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from fstslu.augmentation import with_texts
@@ -11,7 +12,10 @@ from fstslu.corpus import Parse
 from fstslu.corpus.definitions import BUILT_IN_KINDS, definitions_of
 from fstslu.corpus.entries import entries_by_type, key_of
 from fstslu.errors import FstsluWarning, InputError
+from fstslu.grammar.builtin import language_folder
+from fstslu.grammar.builtin.sayings import Sayings
 from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.syntax import Class
 from fstslu.text.patterns import Patterns, compile_pattern, matches
 from fstslu.values import Values
 from fstslu.values.kinds import ConceptType
@@ -77,10 +81,16 @@ class Defined:
                 known[name] = keyed | known.get(name, {})
         return Values(learned.language, known, types)
 
-    def copies(self, lines: Sequence[Parse], seed: int) -> Iterator[Parse]:
-        """Some lines again with listed texts in their concepts, which teaches a tagger to trust the lists."""
+    def copies(self, lines: Sequence[Parse], language: str, now: datetime, seed: int) -> Iterator[Parse]:
+        """Some lines again with listed texts or built-in values, which teaches a tagger to trust those."""
         chance = random.Random(seed)
-        for name, entries in self._lists.items():
+        say, offered = (
+            Sayings(language, chance, now).say,
+            {name: list(it) for name, it in self._lists.items()},
+        )
+        for name, kinds in self._by_concept(BUILT_IN_KINDS).items() if language_folder(language) else ():
+            offered[name] = [say(Class("value", kind)) for kind in chance.choices(kinds, k=_COPIES_A_CONCEPT)]
+        for name, entries in offered.items():
             marking = [line for line in lines if any(it.name == name and it.text for it in line.concepts)]
             texts = [text for text in entries if key_of(text)]
             count = min(_COPIES_A_CONCEPT, len(marking) * len(texts))

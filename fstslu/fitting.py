@@ -97,7 +97,7 @@ def _fit_systems(
     if not lines:
         raise FstsluError("there is nothing to train on: the grammar yields no sentence")
     spoken = len(lines)
-    lines += [*carried_lines(lines, heard), *defined.copies(lines, plan.seed)]
+    lines += [*carried_lines(lines, heard), *defined.copies(lines, values.language, _SOME_DAY, plan.seed)]
     plan.progress("intents", 0, 1)
     finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
     basis, examples = Basis.train(
