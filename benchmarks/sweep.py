@@ -59,7 +59,7 @@ ROWS = [
     Row("fstslu check", "train", "check train.jsonl --test test.jsonl"),
     Row("fstslu review -i", "test", "review -m train.fstslu -i test.jsonl"),
     Row("fstslu review", "small", "review small.jsonl --folds 2"),
-    Row("fstslu compare", "small", "compare small.jsonl --dev test.jsonl --system crf"),
+    Row("fstslu compare", "small", "compare small.jsonl --dev few.jsonl --test test.jsonl --system crf"),
     Row("fstslu combine", "test", "combine test.jsonl other.jsonl test.jsonl"),
     Row("fstslu export", "small", "export -m static.fstslu -o exported"),
     Row("fstslu inspect", "train", "inspect -m train.fstslu -i test.jsonl --id u0 -o page.html"),
