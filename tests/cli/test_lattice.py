@@ -48,7 +48,7 @@ def test_concept_lattices(run, model, write):
 
     assert row("info", "--stage", "system")["concepts"] >= 1
     assert row("best")["intent"] == row("posteriors")["intents"][0]["intent"] == "get_weather"
-    assert row("sausage")["sausage"][0][0][0] == "city"
+    assert [name for (name, _), *_ in row("sausage")["sausage"] if name] == ["city"]
     assert row("oracle", "-r", write("said.jsonl", SAID | {"id": None}))["errors"] == 0
     run("lattice", "prune", "-m", model, "weather in Paris", "--beam", "0", "-o", "best.fst.txt")
     assert "open:city" in Path("best.fst.txt").read_text()
