@@ -38,6 +38,7 @@ class Setup:
 
     training: Path
     unseen: Path
+    system: str
     language: str
     baseline: Path
     model: Path
@@ -86,7 +87,9 @@ def compare_training(setup: Setup) -> None:
     # L-BFGS goes last, so that its tagger is the one kept.
     theirs: dict[str, list[float]] = {"PERCEPTRON": [], "LBFGS": []}
     for number in range(max(setup.rounds, setup.baseline_training_rounds)):
-        ours.append(in_new_process(timings.train_fstslu, setup.training, setup.language, setup.model))
+        ours.append(
+            in_new_process(timings.train_fstslu, setup.training, setup.system, setup.language, setup.model)
+        )
         if number < setup.baseline_training_rounds:
             for algorithm, seconds in theirs.items():
                 arguments = setup.training, setup.baseline, algorithm, setup.baseline_model
@@ -129,7 +132,17 @@ def compare_start_up(setup: Setup) -> None:
 
 
 def compare_sizes(setup: Setup) -> None:
-    training = run(*FSTSLU, "train", setup.training, "-o", setup.model, "--language", setup.language)
+    training = run(
+        *FSTSLU,
+        "train",
+        setup.training,
+        "-o",
+        setup.model,
+        "--language",
+        setup.language,
+        "--system",
+        setup.system,
+    )
     parsing = run(*FSTSLU, "parse", "-m", setup.model, "-i", setup.unseen)
     for command, peak, limit in (("train", training.megabytes, 1000), ("parse -i", parsing.megabytes, 300)):
         what = f"Peak memory of `fstslu {command}`"
@@ -145,6 +158,7 @@ def main() -> None:
     parser.add_argument("baseline", type=Path, metavar="BASELINE_PY", help="the path of crfsuite_baseline.py")
     parser.add_argument("names", nargs="*", default=["snips", "massive-fr"])
     parser.add_argument("--split", choices=["dev", "test"], default="test", help="the sentences to parse")
+    parser.add_argument("--system", default="crf", help="the targets are those of crf")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--baseline-training-rounds", type=int, default=1, help="each takes minutes")
     parser.add_argument("--core", type=int, default=max(os.sched_getaffinity(0)))
@@ -165,6 +179,7 @@ def main() -> None:
             setup = Setup(
                 training=folder / "train.jsonl",
                 unseen=folder / f"{arguments.split}.jsonl",
+                system=arguments.system,
                 language=LANGUAGES.get(folder.name, "en"),
                 baseline=arguments.baseline,
                 model=Path(scratch, "model.fstslu"),

@@ -12,13 +12,15 @@ from typing import Any
 WARM_UP = "zzwarm zzup"
 
 
-def train_fstslu(corpus_path: Path, language: str, model_path: Path) -> float:
+def train_fstslu(corpus_path: Path, system: str, language: str, model_path: Path) -> float:
     import fstslu
 
     corpus = fstslu.read_corpus(corpus_path)
-    fstslu.train(corpus[:: max(len(corpus) // 50, 1)], language=language)  # Imports, and loads the kernels.
+    fstslu.train(
+        corpus[:: max(len(corpus) // 50, 1)], system=system, language=language
+    )  # Imports, and loads the kernels.
     started = time.perf_counter()
-    model = fstslu.train(corpus, language=language)
+    model = fstslu.train(corpus, system=system, language=language)
     seconds = time.perf_counter() - started
     model.save(model_path)
     return seconds
