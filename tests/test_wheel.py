@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[1]
 
 def test_an_installed_wheel_parses_a_sentence(tmp_path):
     # Its own cache, so that the model is trained from the corpus inside the wheel.
-    variables = {**os.environ, "FSTSLU_CACHE": str(tmp_path / "cache")}
+    # Unoptimised kernels compile sooner.
+    variables = {**os.environ, "NUMBA_OPT": "0", "FSTSLU_CACHE": str(tmp_path / "cache")}
     variables.pop("PYTHONPATH", None)
 
     def run(*command):

@@ -10,10 +10,12 @@ from fstslu.corpus import Parse
 from fstslu.lattice import ConceptLattice, Span
 
 _SCALES = (0.4, 0.6, 0.8, 1.1, 1.5)
-_THRESHOLDS = (0.35, 0.3, 0.4, 0.25, 0.45, 0.5)
+_THRESHOLDS = (0.33, 0.28, 0.38, 0.23, 0.43, 0.5)
+# Moving the threshold from the first by 0.05 must save ten errors, or it would follow noise.
+_THRESHOLD_SHRINKAGE = 200
 _LEAST_WEIGHT = 0.01
 # How many concepts' worth of evidence it takes to move a weight halfway from its prior.
-_SYSTEM_SHRINKAGE, _CONCEPT_SHRINKAGE = 1.0, 5.0
+_SYSTEM_SHRINKAGE, _CONCEPT_SHRINKAGE = 1.0, 40.0
 
 
 def tune_voters(
@@ -49,7 +51,11 @@ def tune_voters(
         fitted = _fitted(posteriors[own], is_right[own], weights, _CONCEPT_SHRINKAGE)
         votes[own], factors[name] = posteriors[own] @ fitted, (fitted / weights).tolist()
     threshold = min(
-        _THRESHOLDS, key=lambda threshold: _errors(list(rows), votes, is_right, threshold, references)
+        _THRESHOLDS,
+        key=lambda threshold: (
+            _errors(list(rows), votes, is_right, threshold, references)
+            + _THRESHOLD_SHRINKAGE * abs(threshold - _THRESHOLDS[0])
+        ),
     )
     return Voters(names, [_SCALES[place] for place in chosen], weights.tolist(), factors, threshold)
 

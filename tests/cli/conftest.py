@@ -22,6 +22,10 @@ class Result:
     output: str
     messages: str
 
+    def __post_init__(self):
+        # Whichever test first needs a kernel gets this notice.
+        self.messages = self.messages.replace("fstslu: compiling kernels; later runs reuse them\n", "")
+
     @property
     def rows(self):
         return [json.loads(line) for line in self.output.splitlines()]
