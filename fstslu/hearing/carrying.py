@@ -11,6 +11,8 @@ from fstslu.text import tokenise, words_of
 
 def carried_lines(lines: Sequence[Parse], heard: Sequence[tuple[Parse, WordLattice]]) -> Iterator[Parse]:
     """The labelled first guesses. One that reads as a transcript does is left to that transcript."""
+    if not heard:
+        return
     known = {tuple(words_of(line.text)) for line in lines}
     for line, lattice in heard:
         for _, arcs in lattice.graph.paths():
