@@ -1,6 +1,7 @@
 """The HTTP routes."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ from fstslu.corpus.rows import read_string
 from fstslu.errors import FstsluError, InputError
 from fstslu.inspector.data import READINGS
 from fstslu.server import rasa, schemas
-from fstslu.server.bodies import decode_body, json_response, read_body, refusal
-from fstslu.server.engine import Engine
+from fstslu.server.bodies import decode_body, disconnection, json_response, read_body, refusal
+from fstslu.server.engine import Disconnect, Engine, Result, size_of
 from fstslu.server.guard import OPEN_PATHS, LocalGuard, TokenGuard
 from fstslu.server.limits import MAX_BATCH, MAX_BODY, MAX_READINGS
 
@@ -26,6 +27,8 @@ Endpoint = Callable[[fastapi.Request], Awaitable[Response]]
 
 # Decoding this much takes less time than handing it to a thread.
 _SMALL_BODY = 1_000
+# Reading or writing this much JSON takes about as long as parsing one character.
+_BYTES_A_CHARACTER = 10
 
 
 def create_app(
@@ -57,6 +60,7 @@ def create_app(
     _add_inspector(app, engine, max_body)
     app.add_exception_handler(FstsluError, _refuse)
     app.add_exception_handler(HTTPException, _refuse)
+    app.add_exception_handler(MemoryError, _refuse)
     if token:
         app.add_middleware(TokenGuard, token=token)
     elif is_local:
@@ -83,10 +87,13 @@ def _add_parsing(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
     async def parse(http: fastapi.Request) -> Response:
         """The intent and the concepts of a text, an n-best list or a sausage, or of each in an array."""
         body, nbest = await read_body(http, max_body), _readings(http, 1)
-        given = _read_requests(body) if len(body) <= _SMALL_BODY else await engine.run(_read_requests, body)
+        gone = partial(disconnection, http)
+        given = await _decoded(engine, _read_requests, body, gone)
         if isinstance(given, list):
-            return await engine.run(_batch_response, await engine.answer_all(given, nbest), nbest)
-        return json_response((await engine.answer(given, nbest)).to_dict(with_alternatives=nbest > 1))
+            answers = await engine.answer_all(given, nbest, gone)
+            size = len(body) * nbest // _BYTES_A_CHARACTER
+            return await engine.run(partial(_batch_response, answers, nbest), size, gone)
+        return json_response((await engine.answer(given, nbest, gone)).to_dict(with_alternatives=nbest > 1))
 
 
 def _add_rasa(app: fastapi.FastAPI, engine: Engine, max_body: int, name: str) -> None:
@@ -97,9 +104,11 @@ def _add_rasa(app: fastapi.FastAPI, engine: Engine, max_body: int, name: str) ->
         """A text's parse in Rasa's form."""
         row = decode_body(await read_body(http, max_body))
         request = read_request({"text": read_string(row, "text", "")}, "")
-        (parse,), posteriors = (await engine.answer(request)).readings, {}
+        gone = partial(disconnection, http)
+        (parse,), posteriors = (await engine.answer(request, 1, gone)).readings, {}
         if (parse.confidence or 0.0) < rasa.SURE:
-            posteriors = await engine.run(rasa.intent_posteriors, model, parse.text, engine.now)
+            rank = partial(rasa.intent_posteriors, model, parse.text, engine.now)
+            posteriors = await engine.run(rank, size_of(request), gone)
         return json_response(rasa.rasa_result(parse, intents, posteriors))
 
     @app.get("/status")
@@ -118,8 +127,7 @@ def _add_inspector(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
     script = (Path(__file__).parent / "web" / "live.js").read_text(encoding="utf-8")
     page = inspector.inspection_page(None, script)
 
-    def inspected(body: bytes, nbest: int) -> Response:
-        request = read_request(decode_body(body), "")
+    def inspected(request: Request, nbest: int) -> Response:
         model = engine.model.with_lists(request.lists) if request.lists else engine.model
         now = request.now or engine.now
         return json_response(
@@ -134,7 +142,20 @@ def _add_inspector(app: fastapi.FastAPI, engine: Engine, max_body: int) -> None:
     @app.post("/inspect", openapi_extra=schemas.INSPECT)
     async def inspect(http: fastapi.Request) -> Response:
         """The readings, lattices and votes that the inspector shows."""
-        return await engine.run(inspected, await read_body(http, max_body), _readings(http, READINGS))
+        body, nbest = await read_body(http, max_body), _readings(http, READINGS)
+        gone = partial(disconnection, http)
+        request = await _decoded(engine, lambda it: read_request(decode_body(it), ""), body, gone)
+        # However few its readings, the inspector builds every lattice.
+        size = size_of(request, max(nbest, READINGS))
+        return await engine.run(partial(inspected, request, nbest), size, gone)
+
+
+async def _decoded(
+    engine: Engine, decode: Callable[[bytes], Result], body: bytes, gone: Disconnect
+) -> Result:
+    if len(body) <= _SMALL_BODY:
+        return decode(body)
+    return await engine.run(partial(decode, body), len(body) // _BYTES_A_CHARACTER, gone)
 
 
 def _readings(http: fastapi.Request, default: int) -> int:
@@ -168,6 +189,8 @@ def _batch_response(answers: list[Answer], nbest: int) -> Response:
 async def _refuse(_: fastapi.Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail, error.headers)
+    if isinstance(error, MemoryError):
+        return refusal(503, "the server is out of memory")
     return refusal(400, str(error))
 
 

@@ -30,6 +30,12 @@ async def read_body(request: Request, limit: int) -> bytes:
     raise HTTPException(413, f"the body is larger than the limit of {limit:,} bytes")
 
 
+async def disconnection(request: Request) -> None:
+    """Return once the client has gone. The body must have been read."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
 def decode_body(body: bytes, *, or_array: bool = False) -> Any:
     """The JSON object of a body, checked as a line of a file is."""
     try:

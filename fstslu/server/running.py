@@ -2,8 +2,10 @@
 
 import asyncio
 import gc
+import os
 import signal
 import socket
+import time
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -32,7 +34,7 @@ def warm_up(model: Model) -> None:
 def run(
     app: ASGIApp, listener: socket.socket, wyoming: "WyomingService | None", on_ready: Callable[[], None]
 ) -> None:
-    """Serve until SIGINT or SIGTERM, then finish the open requests and return."""
+    """Serve until SIGINT or SIGTERM, give the open requests time to finish, and end the process."""
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -42,7 +44,12 @@ def run(
             on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            await asyncio.gather(super().shutdown(sockets), *([wyoming.stop()] if wyoming else []))
+            closed = asyncio.gather(super().shutdown(sockets), *([wyoming.stop()] if wyoming else []))
+            deadline = time.monotonic() + STOP_SECONDS
+            while not (closed.done() or self.force_exit) and time.monotonic() < deadline:
+                await asyncio.wait([closed], timeout=0.1)
+            # An ordinary exit waits for any parse under way, and logs a traceback for each open request.
+            os._exit(0)
 
     config = uvicorn.Config(
         app,
@@ -53,12 +60,11 @@ def run(
         ws="none",
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=STOP_SECONDS,
     )
     server = Server(config)
     # These warnings quote a request, and Python would remember each distinct one for ever.
     warnings.simplefilter("ignore", FstsluWarning)
-    # uvicorn raises the signal again once it has stopped, which would turn a clean stop into a failure.
+    # uvicorn takes over the signals only once its loop runs.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: setattr(server, "should_exit", True))
     server.run([listener])

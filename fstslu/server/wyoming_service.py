@@ -18,7 +18,6 @@ from fstslu.corpus.rows import read_string
 from fstslu.errors import FstsluError
 from fstslu.server.bodies import decode_body
 from fstslu.server.engine import Engine
-from fstslu.server.limits import STOP_SECONDS
 
 
 class WyomingService:
@@ -42,7 +41,7 @@ class WyomingService:
         for writer in self._idle:
             writer.close()
         if self._connections:
-            await asyncio.wait(self._connections, timeout=STOP_SECONDS)
+            await asyncio.wait(self._connections)
 
     async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.current_task()
@@ -57,7 +56,8 @@ class WyomingService:
             writer.close()
 
     async def _answer_events(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        while not self._is_stopping:
+        # A client that has gone may have left many events in the buffer.
+        while not (self._is_stopping or writer.is_closing()):
             self._idle.add(writer)
             first = await reader.readexactly(1)
             self._idle.discard(writer)

@@ -53,8 +53,10 @@ def serving(served, tmp_path_factory):
     served.save(path)
 
     @contextmanager
-    def start(*options):
-        command = [sys.executable, "-m", "fstslu", "serve", "-m", path, "--port", "0", *options]
+    def start(*options, patch=None):
+        """`patch` is Python that runs before the command."""
+        program = ["-c", f"{patch}\nimport fstslu.cli\nfstslu.cli.main()"] if patch else ["-m", "fstslu"]
+        command = [sys.executable, *program, "serve", "-m", path, "--port", "0", *options]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(command, text=True, **pipes) as process:
             try:

@@ -1,7 +1,6 @@
 """`fstslu serve`."""
 
 import os
-from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -69,16 +68,16 @@ def serve(
     model, name = fstslu.load(model_path), Path(model_path or "travel").name
     if threshold is not None:
         model = model.with_threshold(threshold)
-    with closing(Engine(model, now, _log if log_parses else None)) as engine:
-        app = create_app(engine, name=name, token=token, is_local=is_local, max_body=max_body)
-        service, places = None, uri_of(listener, "http")
-        if voice:
-            from fstslu.server.wyoming_service import WyomingService
+    engine = Engine(model, now, _log if log_parses else None)
+    app = create_app(engine, name=name, token=token, is_local=is_local, max_body=max_body)
+    service, places = None, uri_of(listener, "http")
+    if voice:
+        from fstslu.server.wyoming_service import WyomingService
 
-            service = WyomingService(engine, voice, name, max_body)
-            places += f" and {uri_of(voice, 'tcp')}"
-        warm_up(model)
-        run(app, listener, service, lambda: say(f"Serving {name} on {places}"))
+        service = WyomingService(engine, voice, name, max_body)
+        places += f" and {uri_of(voice, 'tcp')}"
+    warm_up(model)
+    run(app, listener, service, lambda: say(f"Serving {name} on {places}"))
 
 
 def _require(purpose: str, extra: str, *modules: str) -> None:
