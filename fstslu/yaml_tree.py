@@ -139,7 +139,7 @@ def _build(events: Any, name: str) -> list[Item]:
             item = Item(event.value, *where, event.style or "")
         elif isinstance(event, yaml.CollectionStartEvent):
             open_items.append((Item([], *where), event))
-            if len(open_items) > MAX_DEPTH:
+            if len(open_items) - 1 > MAX_DEPTH:  # The first holds the documents.
                 raise InputError(open_items[-1][0].place, f"nested more than {MAX_DEPTH} deep")
             continue
         elif isinstance(event, yaml.CollectionEndEvent):

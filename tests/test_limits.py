@@ -6,9 +6,11 @@ from datetime import datetime
 import pytest
 
 import fstslu
+from fstslu.corpus.json_lines import decode_json_line
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.lattice.chains import MAX_ARCS
 from fstslu.lattice.words import MAX_CHARACTERS, MAX_WORDS
+from fstslu.yaml_tree import read_documents
 
 OPENING = [[[word, 1.0]] for word in ("remind", "me", "to")]
 
@@ -57,3 +59,52 @@ def test_only_a_very_long_row_of_digits_is_read_in_short_parts(count, longest):
     values = value_finder("en").values(digits, datetime(2027, 1, 2))
     assert max(it.last - it.first for it in values) == longest
     assert max(it.last for it in values) == count
+
+
+def nested(depth, opener, closer, inside="go"):
+    return opener * depth + inside + closer * depth
+
+
+@pytest.mark.parametrize("brackets", [("(", ")"), ("[", "]"), ("(go | stop ", ")"), ("[stop ", " now]")])
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("g.gram", "public <top> = please {};"),
+        ("g.gram", "public <top> = please <it>; list <it> = now {};"),
+        ("g.ini", "[top]\nplease {}"),
+        ("g.yaml", 'language: en\nintents: {{top: {{data: [{{sentences: ["please {}"]}}]}}}}'),
+    ],
+)
+def test_brackets_may_be_40_deep(tmp_path, name, form, brackets):
+    (path := tmp_path / name).write_text(form.format(nested(40, *brackets)))
+    assert fstslu.train(grammars=[path]).intents == ["top"]
+    path.write_text(form.format(nested(41, *brackets)))
+    with pytest.raises(fstslu.FstsluError, match="more than 40 deep"):
+        fstslu.train(grammars=[path])
+
+
+@pytest.mark.parametrize("form", ["public <top> = <r1>;", "public <top> = <it>; list <it> = <r1>;"])
+def test_rules_may_be_250_levels_deep(tmp_path, form):
+    def chain(levels):
+        rules = "".join(f"<r{at}> = <r{at + 1}>;" for at in range(1, levels))
+        (path := tmp_path / "g.gram").write_text(f"{form} {rules} <r{levels}> = go;")
+        return fstslu.train(grammars=[path])
+
+    assert chain(250).parse("go").intent == "top"
+    with pytest.raises(fstslu.FstsluError, match="more than 250 deep"):
+        chain(251)
+
+
+def test_a_json_line_may_be_100_levels_deep():
+    assert decode_json_line(nested(100, '{"a":', "}", "1"), "")
+    with pytest.raises(fstslu.FstsluError, match="more than 100 deep"):
+        decode_json_line(nested(101, '{"a":', "}", "1"), "")
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.json"])
+def test_a_document_may_be_50_levels_deep(tmp_path, name):
+    (path := tmp_path / name).write_text(nested(50, "[", "]", "1"))
+    assert read_documents(path)
+    path.write_text(nested(51, "[", "]", "1"))
+    with pytest.raises(fstslu.FstsluError, match="more than 50 deep"):
+        read_documents(path)

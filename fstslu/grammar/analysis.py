@@ -135,7 +135,7 @@ def _measure(node: Node, measures: dict[str, tuple[int, int]]) -> tuple[int, int
         return size, depth + 1
     inner = [_measure(child, measures) for child in children(node)]
     copies = 2 ** min(len(inner) - 1, 40) if isinstance(node, AnyOrder) else 1
-    return 1 + copies * sum(size for size, _ in inner), 1 + max((depth for _, depth in inner), default=0)
+    return 1 + copies * sum(size for size, _ in inner), max((depth + 1 for _, depth in inner), default=0)
 
 
 def _check(measure: tuple[int, int], name: str, place: str) -> None:

@@ -5,6 +5,7 @@ from itertools import permutations
 from typing import Any
 
 from fstslu.errors import InputError
+from fstslu.grammar.analysis import MAX_DEPTH
 from fstslu.grammar.converters import tag_value
 from fstslu.grammar.syntax import (
     SPACE,
@@ -20,7 +21,6 @@ from fstslu.grammar.syntax import (
 )
 
 MAX_FORMS = 100_000
-_MAX_DEPTH = 100
 # What is said, and what is written: literal text, and outputs each in a tuple of one.
 _Form = tuple[str, tuple[Any, ...]]
 
@@ -31,8 +31,10 @@ def forms_of(item: ListItem, syntax: Syntax) -> list[tuple[str, Any]]:
         return [(item.spoken, item.spoken if item.value is None else item.value)]
 
     def expand(node: Node, depth: int) -> list[_Form]:
-        if depth > _MAX_DEPTH:
-            raise InputError(item.place, "a list's entry cannot be recursive")
+        if depth > MAX_DEPTH:
+            raise InputError(
+                item.place, f"a list's entry cannot be recursive, or nest more than {MAX_DEPTH} deep"
+            )
         forms: list[_Form] = []
         if isinstance(node, Text):
             return [(node.text, (node.text,))]

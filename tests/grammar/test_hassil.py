@@ -117,7 +117,7 @@ def test_an_undefined_list_waits_for_its_entries(model_of, meaning):
         (one_template("{n}", "lists: {n: {range: {from: 1}}}"), "5:20: the range needs a number as 'to'"),
         (one_template("a", "intents: {}"), "5:1: the key 'intents' is already on line 1"),
         ("intents: [", "2:1: not valid YAML or JSON"),
-        ("[" * 100, "1:50: nested more than 50 deep"),
+        ("[" * 100, "1:51: nested more than 50 deep"),
     ],
     ids=range(8),
 )

@@ -87,7 +87,8 @@ def parse_expression(tokens: Iterable[Token], place: str, may_be_empty: bool) ->
                 else f"this {token.kind} closes nothing",
             )
         group.suffixes = group.suffixes + 1 if token.kind == "suffix" else 0
-        if len(groups) + group.suffixes > MAX_NESTING:
+        # The first group is the whole expression, which has no bracket.
+        if len(groups) - 1 + group.suffixes > MAX_NESTING:
             raise InputError(place, f"nested more than {MAX_NESTING} deep")
     if len(groups) > 1:
         raise InputError(groups[-1].opener.place, f"this {groups[-1].opener.kind} is never closed")
