@@ -8,6 +8,7 @@ from typing import IO
 
 from fstslu.errors import InputError
 from fstslu.files import FilePath, check_expansion, name_of, open_binary
+from fstslu.temporary import temporary_folder
 
 MAX_MEMBERS = 100_000
 MAX_UNPACKED = 2_000_000_000
@@ -24,12 +25,11 @@ def unpacked(path: FilePath) -> Iterator[str]:
     import lzma
     import shutil
     import tarfile
-    import tempfile
     import zipfile
     import zlib
 
     damaged = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
-    with tempfile.TemporaryDirectory(prefix="fstslu-") as folder:
+    with temporary_folder() as folder:
         total = 0
         try:
             for count, (name, size, member) in enumerate(_members(path), 1):

@@ -1,7 +1,6 @@
 """From a WAV file to a word lattice, through PocketSphinx and its bundled English model."""
 
 import io
-import tempfile
 import threading
 import wave
 from functools import cache
@@ -14,6 +13,7 @@ from fstslu.corpus.recognised import read_lattices
 from fstslu.errors import FstsluError, InputError
 from fstslu.files import FilePath, name_of, read_bytes
 from fstslu.lattice import WordLattice
+from fstslu.temporary import temporary_folder
 
 _RATE, _HIGHEST_RATE = 16_000, 192_000
 _LONGEST_SECONDS = 60
@@ -25,7 +25,7 @@ _IN_USE = threading.Lock()
 
 def recognise(path: FilePath) -> WordLattice:
     """The lattice of one English utterance, with word times. Its id is the file's name without `.wav`."""
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         slf = Path(folder, "heard.slf")
         slf.write_text(transcribe(path)[1], encoding="utf-8")
         return read_lattices(slf)[0].named(Path(path).stem)
@@ -34,7 +34,7 @@ def recognise(path: FilePath) -> WordLattice:
 def transcribe(path: FilePath) -> tuple[str, str]:
     """PocketSphinx's own first guess, and its lattice as the text of an SLF file."""
     samples = _samples(path)
-    with _IN_USE, tempfile.TemporaryDirectory() as folder:
+    with _IN_USE, temporary_folder() as folder:
         decoder, slf = _decoder(), Path(folder, "heard.slf")
         if not samples.any():
             return "", _SILENCE

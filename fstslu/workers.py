@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fstslu.errors import FstsluError, InputError
 from fstslu.runs import runs
+from fstslu.temporary import temporary_folder
 
 if TYPE_CHECKING:
     from fstslu.model import Model
@@ -93,7 +94,7 @@ def _in_processes(jobs: int, prepare: Callable[[], None] | None) -> Iterator[Wor
         return Path(file.name)
 
     with (
-        tempfile.TemporaryDirectory(prefix="fstslu-") as folder,
+        temporary_folder() as folder,
         parallel_config("loky", n_jobs=jobs, initializer=_start, initargs=(prepare,)),
     ):
         try:

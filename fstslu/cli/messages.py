@@ -1,17 +1,9 @@
-"""One-line messages on standard error, and text made harmless to a terminal."""
+"""One-line messages on standard error."""
 
-import re
 import sys
 
 from fstslu.errors import FstsluWarning
-
-# Controls, line separators, direction overrides, and the stand-ins for bytes that were not UTF-8.
-UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """The text with each character that a terminal would obey spelt out, as in `\\x1b`."""
-    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+from fstslu.printing import printable
 
 
 def say(message: str) -> None:

@@ -109,3 +109,15 @@ def test_jobs_stop_quietly(model, write, ending):
             process.stdout.close()
         messages = process.communicate()[1]
     assert (process.returncode, messages) == (130 if ending == "ctrl-c" else 1, "")
+
+
+def test_sigterm_stops_the_jobs_and_removes_their_folder(model, write, start, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    with start("parse", "-m", model, "-i", write("in.txt", *["a room"] * 50_000), "--jobs", "2") as process:
+        process.stdout.readline()
+        assert any(temporary.iterdir())
+        process.terminate()
+        # The pipes close only once the workers have gone too.
+        messages = process.communicate(timeout=60)[1]
+    assert (process.returncode, messages, list(temporary.iterdir())) == (143, "", [])

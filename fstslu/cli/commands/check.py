@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from fstslu.cli.json_output import print_json_lines
-from fstslu.cli.messages import printable
 from fstslu.cli.options import AsJson
 from fstslu.errors import FstsluError
+from fstslu.printing import printable
 
 _PLACES_SHOWN = 5
 

@@ -1,11 +1,13 @@
 """`fstslu export`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 import fstslu
 from fstslu.cli.options import ModelPath
+from fstslu.printing import printable
 
 
 def export(
@@ -19,4 +21,4 @@ def export(
     from fstslu.export import export_model
 
     for path in export_model(fstslu.load(model_path), output):
-        print(path)
+        print(printable(str(path)) if sys.stdout.isatty() else path)

@@ -1,13 +1,13 @@
 """`fstslu inspect`."""
 
 import os
-import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import fstslu
+from fstslu.cli.messages import say
 from fstslu.cli.options import ModelPath, Now
 from fstslu.cli.outputs import check_output
 
@@ -69,7 +69,7 @@ def inspect(
             right.text, None if intent == "null" else intent, right.concepts, None, intent == "null"
         )
     _write_page(output, model_path, replace(request, now=request.now or now), right, nbest)
-    print(f"Wrote {output}", file=sys.stderr)
+    say(f"Wrote {output}")
 
 
 def _write_page(

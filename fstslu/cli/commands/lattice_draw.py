@@ -7,6 +7,7 @@ import typer
 
 from fstslu.cli.lattices import Choice, takes_lattices
 from fstslu.cli.outputs import check_output
+from fstslu.printing import terminal_safe
 
 
 @takes_lattices
@@ -24,7 +25,7 @@ def draw(
     from fstslu.lattice import drawing
 
     if output == "-":
-        sys.stdout.buffer.write(drawing.draw(choice.one().lattice, "dot", max_arcs))
+        terminal_safe(sys.stdout.buffer).write(drawing.draw(choice.one().lattice, "dot", max_arcs))
         return
     check_output(output, "picture", "-o", choice.paths)
     drawing.write_drawing(choice.one().lattice, output, max_arcs)

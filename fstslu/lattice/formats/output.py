@@ -16,6 +16,7 @@ from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by
 from fstslu.lattice.formats.symbols import own_table, table_lines
 from fstslu.lattice.links import Links
 from fstslu.lattice.words import WordLattice
+from fstslu.printing import terminal_safe
 
 Lattice = WordLattice | ConceptLattice
 
@@ -82,7 +83,7 @@ def _write_file(lattices: Iterable[Lattice], path: FilePath, kind: str, first: i
         named = _word_lattices(lattices, kind, first)
         parts = map(str.encode, kaldi.write(named, table) if kind == "kaldi" else _WRITERS[kind](named))
     if path == "-":
-        sys.stdout.buffer.writelines(parts)
+        terminal_safe(sys.stdout.buffer).writelines(parts)
         sys.stdout.buffer.flush()
         return
     with write_atomically(path) as file:
