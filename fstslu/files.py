@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from fstslu.errors import InputError
+from fstslu.printing import terminal_safe
+from fstslu.temporary import exit_on_signals
 
 FilePath = str | os.PathLike[str]
 
@@ -126,21 +128,22 @@ def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
         if os.path.exists(path) and not os.path.isfile(path):
             # A device or a pipe is written to, never replaced; a folder fails here.
             with open(path, "wb") as file:
-                yield file
+                yield terminal_safe(file)
             return
         target = Path(os.path.realpath(path))
         # Not tempfile, whose files ignore the umask.
         draft = target.with_name(f".fstslu-{os.urandom(8).hex()}.tmp")
-        try:
-            with open(draft, "xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with exit_on_signals():
+            try:
+                with open(draft, "xb") as file:
+                    if target.exists():
+                        shutil.copymode(target, draft)
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                os.replace(draft, target)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(os.fspath(path), f"cannot write the file: {error.strerror or error}") from error
 

@@ -4,7 +4,6 @@ Nothing is predicted: the file is read back and compared, so the report cannot d
 """
 
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -23,6 +22,7 @@ from fstslu.corpus.sheets import write_sheet
 from fstslu.corpus.snips import write_snips_json, write_snips_yaml
 from fstslu.errors import FstsluError, FstsluWarning, InputError, suggestion
 from fstslu.files import FilePath, write_atomically
+from fstslu.temporary import temporary_folder
 
 
 class _Format(NamedTuple):
@@ -104,7 +104,7 @@ def _files(written: str | dict[str, str], path: Path) -> Iterator[tuple[Path, by
 
 
 def _read_back(written: Any, suffix: str, count: int, name: str) -> list[Utterance]:
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+    with temporary_folder() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", FstsluWarning)
         for file, data in _files(written, draft := Path(folder, f"corpus{suffix}")):
             file.write_bytes(data)
