@@ -69,6 +69,9 @@ def load_state(path: str | os.PathLike[str], build: Callable[[State], Loaded]) -
         return build(manifest["model"])
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(place, f"cannot read the model: {error.strerror}") from None
+    except MemoryError:
+        # A damaged header may declare an array of any size.
+        raise InputError(place, "out of memory: the model is too large to load, or a damaged one") from None
     except _DAMAGE as error:
         raise InputError(place, f"not an fstslu model, or a damaged one ({error})") from None
 
@@ -83,7 +86,6 @@ _DAMAGE = (
     TypeError,
     AttributeError,
     RuntimeError,
-    MemoryError,
     ArithmeticError,
     # NumPy reads an array's header as a Python literal.
     SyntaxError,

@@ -8,11 +8,14 @@ import gc
 import os
 import sys
 import warnings
+from collections.abc import Iterator
 
 from fstslu.cli.messages import say, show_warning
 from fstslu.errors import FstsluError, FstsluWarning
 
 _INTERRUPTED = 130
+# Under a memory cap, loading a library or starting a thread fails without a MemoryError.
+_SIGNS_OF_NO_MEMORY = ("failed to map segment", "Cannot allocate memory", "can't start new thread")
 
 
 def main() -> None:
@@ -27,11 +30,26 @@ def main() -> None:
     except FstsluError as error:
         say(f"error: {error}")
         sys.exit(1)
-    except OSError as error:
+    except Exception as error:
+        for cause in _causes(error):
+            # A signal that arrives during a kernel comes out as the cause of a SystemError.
+            if isinstance(cause, KeyboardInterrupt | SystemExit):
+                sys.exit(cause.code if isinstance(cause, SystemExit) else _INTERRUPTED)
+            if isinstance(cause, MemoryError) or any(sign in str(cause) for sign in _SIGNS_OF_NO_MEMORY):
+                say("error: out of memory" + f": {cause}" * bool(str(cause)))
+                sys.exit(1)
+        if not isinstance(error, OSError):
+            raise
         # Typer has dealt with broken pipes; this is a full disk or the like.
         say(f"error: {error}")
         _discard_unwritten_output()
         sys.exit(1)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 def prepare_process() -> None:
