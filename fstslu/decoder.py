@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fstslu.combine.voted_lattice import best_voted, voted_lattice
 from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters
 from fstslu.corpus import Concept, Parse
-from fstslu.grammar.matching import MAX_EDITS
+from fstslu.decisions import Decided, Decisions
+from fstslu.grammar.builtin import function_words
+from fstslu.grammar.matching import Match
 from fstslu.hearing.pooling import Pool
 from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.concepts import Evidence, union
 from fstslu.lattice.decisions import prefer_likeliest_intent
 from fstslu.lattice.listed import ListedLattice
+from fstslu.negation import Negation
 from fstslu.storage import State, typed
 from fstslu.systems import system_class
 from fstslu.systems.grammar import grammar_lattice
 from fstslu.systems.protocol import Setting
-from fstslu.text import closed_end
+from fstslu.text import closed_end, match_key
 from fstslu.values import Values
 
 if TYPE_CHECKING:
@@ -31,15 +34,22 @@ BEAMS = (7.0, 14.0, 22.0, 40.0)
 """Tried in turn, until a lattice holds enough of the posterior or enough readings."""
 VOTE_BEAM = 5.0
 """Of the lattices that vote. It never widens, so that the parse is the first of the n best."""
+LARGE_LATTICE = 100_000
+"""With more arcs than this, no wider beam is tried."""
 # Puts a trained system's readings after those of a grammar that has the last word.
 _OVERRULED = 14.0
+_ACCEPTED_LOSS, _WIDENINGS = 0.004, (0.0, 4.0, 8.0)
 _ALONE = replace(Voters.equal(["system"]), threshold=0.4)
 
 
 class Stages(NamedTuple):
-    """The parse is the shortest path of `decided`, and its confidences are posteriors in `evidence`."""
+    """The parse is the shortest path of `decided`, and its confidences are posteriors in `evidence`.
+
+    `voted` has the posteriors before any decision.
+    """
 
     system: ConceptLattice
+    voted: Evidence
     evidence: Evidence
     decided: ConceptLattice
 
@@ -50,6 +60,7 @@ class Decoder:
 
     `grammar_intents` are the intents that the corpus lacks, on which a grammar is the better judge.
     Several systems have `voters`, of which ROVER uses the weights alone.
+    `refused` are the `sentence_key`s of the grammar's `@reject` lines.
     """
 
     basis: "Basis | None" = None
@@ -59,11 +70,15 @@ class Decoder:
     combination: str = "vote"
     listener: "Listener | None" = None
     values: Values = field(default_factory=lambda: Values("en", {}, {}))
+    negation: Negation = field(default_factory=lambda: Negation("en", {}))
+    refused: Sequence[str] = ()
 
     @property
     def has_shortcut(self) -> bool:
         """Whether `parse_texts` may stand in for the lattices."""
-        return not self.voters and any(hasattr(system, "best_readings") for system in self.systems)
+        return not (self.voters or self.refused) and any(
+            hasattr(system, "best_readings") for system in self.systems
+        )
 
     @property
     def intents(self) -> list[str]:
@@ -85,27 +100,44 @@ class Decoder:
         return replace(self, systems=[system for system in self.systems if system.name == name], voters=None)
 
     def with_threshold(self, threshold: float) -> "Decoder":
-        """The decoder whose classifier has another threshold for out of scope."""
+        """The decoder with another threshold for out of scope."""
         if not self.basis:
             return self
-        basis = replace(self.basis, maxent=self.basis.maxent._replace(threshold=threshold))
+        basis = replace(self.basis, rejector=self.basis.rejector._replace(threshold=threshold))
         return replace(self, basis=basis, systems=[it.from_state(it.state(), basis) for it in self.systems])
 
     def stages(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool = False) -> Stages:
         """Decode. Unless `with_rivals` asks for them, readings that cannot be the best may be left out."""
         words, expected = self._listen(words)
-        ruled = self._ruling(words, setting) if self.systems else grammar_lattice(words, setting)[0]
-        if ruled and not (with_rivals and self.systems):
-            return Stages(ruled, ruled, prefer_likeliest_intent(ruled))
-        trained = self._trained(words, expected, setting, beam, with_rivals)
-        if not ruled:
-            return trained
-        both = union([("grammar", 0.0, ruled), ("trained", _OVERRULED, trained.decided)])
-        return Stages(trained.system, both, prefer_likeliest_intent(both))
+        has_rules = bool(setting.grammar and setting.grammar.templates)
+        ruled: ConceptLattice | None
+        ruled, match = grammar_lattice(words, setting) if has_rules or not self.systems else (None, None)
+        if match and list(match.path.labels) != words.strings(1)[0].labels:
+            match = None
+        is_settled = match and (match.is_exact or match.template.intent in self.grammar_intents)
+        if ruled and (not self.systems or (is_settled and not with_rivals)):
+            return Stages(ruled, ruled, ruled, prefer_likeliest_intent(ruled))
+        system, voted, lattice = self._trained(words, expected, setting, beam, with_rivals)
+        decided = Decided(lattice, voted)
+        if self.basis:
+            decisions = Decisions(self.basis, self.negation, self.values, setting, with_rivals)
+            decided = decisions.apply(decided)
+            best = next(decided.lattice.readings(), None) if self.refused else None
+            if (
+                best
+                and sentence_key([words.words[it - 1].word for it in best.heard], self.values.language)
+                in self.refused
+            ):
+                decided = decisions.out_of_scope(decided, best)
+        if not (ruled and match and (is_settled or self._prefers(match, decided.lattice))):
+            return Stages(system, voted, decided.evidence, decided.lattice)
+        if with_rivals:
+            ruled = union([("grammar", 0.0, ruled), ("trained", _OVERRULED, decided.lattice)])
+        return Stages(system, ruled, ruled, prefer_likeliest_intent(ruled))
 
     def stage(self, name: str, words: WordLattice, setting: Setting, beam: float) -> ConceptLattice:
         """One lattice, by the name that `Model.stages` gives it."""
-        if name in Stages._fields:
+        if name in ("system", "decided"):
             return getattr(self.stages(words, setting, beam, with_rivals=True), name)
         words = self._listen(words)[0]
         if name == "grammar":
@@ -133,19 +165,24 @@ class Decoder:
         setting: Setting,
         beam: float,
         with_rivals: bool,
-    ) -> Stages:
+    ) -> tuple[ConceptLattice, Evidence, ConceptLattice]:
+        """The systems' lattice, the posteriors, and the lattice whose shortest path is the systems' choice."""
         if not self.voters and not expected and len(words.strings()) < 2:
-            lattice = self.systems[0].lattice(words, setting, beam)
-            return Stages(lattice, lattice, prefer_likeliest_intent(lattice))
+            # Confidences must not depend on the beam that the caller chose.
+            for more in _WIDENINGS if words.text else _WIDENINGS[:1]:
+                lattice = self.systems[0].lattice(words, setting, beam + more)
+                if lattice.lost_mass <= _ACCEPTED_LOSS or len(lattice.graph.costs) > LARGE_LATTICE // 10:
+                    break
+            return lattice, lattice, prefer_likeliest_intent(lattice)
         if self.voters and self.combination != "vote":
             from fstslu.combine.rover_lattice import rover_lattice
 
             lattices = [system.lattice(words, setting, beam) for system in self.systems]
             listed = rover_lattice(words, list(map(prefer_likeliest_intent, lattices)), self.voters.weights)
-            return Stages(self.voters.united(lattices), listed, prefer_likeliest_intent(listed))
+            return self.voters.united(lattices), listed, prefer_likeliest_intent(listed)
         united, vote = self.vote(words, setting)
         if not len(united.graph.costs):
-            return Stages(united, united, ListedLattice(words, []))
+            return united, united, ListedLattice(words, [])
         if expected and isinstance(vote, Pool):
             assert self.basis and self.listener and self.listener.judge
             vote = self.listener.judge.revised(
@@ -153,29 +190,35 @@ class Decoder:
             )
         threshold = self.voters.threshold if self.voters and not expected else _ALONE.threshold
         if not with_rivals:
-            return Stages(united, vote, best_voted(words, vote, threshold))
+            return united, vote, best_voted(words, vote, threshold)
         voted = voted_lattice(words, united.marks, vote, threshold, beam)
         voted.lost_mass = united.lost_mass
-        return Stages(united, vote, prefer_likeliest_intent(voted))
+        return united, vote, prefer_likeliest_intent(voted)
 
-    def _ruling(self, words: WordLattice, setting: Setting) -> ConceptLattice | None:
-        """The grammar's lattice, if it matches the likeliest words exactly, or with an intent of its own."""
-        if not (setting.grammar and setting.grammar.templates):
-            return None
-        lattice, best = grammar_lattice(words, setting, MAX_EDITS if self.grammar_intents else 0)
-        if best is None or list(best.path.labels) != words.strings(1)[0].labels:
-            return None
-        return lattice if best.is_exact or best.template.intent in self.grammar_intents else None
+    def _prefers(self, match: Match, trained: ConceptLattice) -> bool:
+        """Whether a match with a slip or a wildcard comes before the trained systems' best path.
 
-    def parse_texts(self, texts: Sequence[str], setting: Setting) -> list[Parse]:
-        """The shortcut past the lattice. Tests hold it equal to the lattice's shortest path."""
+        A word that the corpus has was probably meant, and a tagger may find more than a wildcard does.
+        """
+        best, words = next(trained.readings(), None), trained.words.words
+        if not (self.basis and best and best.intent.name):
+            return True
+        if match.path.wildcards:
+            return False
+        known = self.basis.vocabulary.knows
+        return best.intent.name == match.template.intent or not all(
+            known(words[it - 1].word) for it in best.heard
+        )
+
+    def parse_texts(self, texts: Sequence[str], setting: Setting) -> list[Parse | None]:
+        """The shortcut past the lattice, or None where that is needed. Tests hold the two equal."""
         assert self.basis
         rows, confidences = self.systems[0].best_readings(texts, setting)
         found = zip(*rows.T.tolist(), confidences.tolist(), strict=True)
         names, intents, values = self.concepts, self.basis.labels.intents, self.values
-        valued, parses = names if setting.grammar else values.names, []
+        valued, parses = names if setting.grammar else values.names, list[Parse | None]()
         for text in texts:
-            group, count, _, intent_confidence = next(found)
+            group, count, needs_lattice, intent_confidence = next(found)
             concepts = []
             for _ in range(count):
                 concept, start, end, confidence = next(found)
@@ -185,9 +228,8 @@ class Decoder:
                 value = values.value(name, words, setting) if name in valued else words
                 concepts.append(Concept(name, words, start, end, value, confidence))
             intent = intents[group] if intents and group >= 0 else None
-            parses.append(
-                Parse(text, intent, tuple(concepts), intent_confidence, intent is None and bool(intents))
-            )
+            parse = Parse(text, intent, tuple(concepts), intent_confidence, intent is None and bool(intents))
+            parses.append(None if needs_lattice else parse)
         return parses
 
     def state(self) -> State:
@@ -199,6 +241,8 @@ class Decoder:
             "voters": self.voters and self.voters.state(),
             "combination": self.combination,
             "listener": self.listener and self.listener.state(),
+            "negation": self.negation.state(),
+            "refused": list(self.refused),
         }
 
     @classmethod
@@ -214,4 +258,16 @@ class Decoder:
         voters = state["voters"] and Voters.from_state(state["voters"], [system.name for system in systems])
         listener = Listener.from_state(state["listener"], basis.vocabulary, len(basis.labels.intents))
         untaught = typed(state["grammar_intents"], list[str])
-        return cls(basis, systems, untaught, voters, state["combination"], listener, values)
+        negation, refused = (
+            Negation.from_state(state["negation"], values.language),
+            typed(state["refused"], list[str]),
+        )
+        return cls(
+            basis, systems, untaught, voters, state["combination"], listener, values, negation, refused
+        )
+
+
+def sentence_key(words: Sequence[str], language: str) -> str:
+    """What two sayings of a sentence share: its letters, without hesitations and fillers."""
+    small = function_words(language)
+    return match_key(word for word in words if word not in small.hesitations and word not in small.fillers)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from fstslu.augmentation import respelled
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
-from fstslu.decoder import VOTE_BEAM, Decoder
+from fstslu.corpus.marked import read_marked
+from fstslu.decoder import VOTE_BEAM, Decoder, sentence_key
 from fstslu.defined import Defined
 from fstslu.errors import FstsluError
 from fstslu.features.vocabulary import WORD
@@ -21,9 +22,11 @@ from fstslu.hearing.language import train_language
 from fstslu.hearing.listener import Listener
 from fstslu.lattice import WordLattice
 from fstslu.model import Model
+from fstslu.negation import Negation
 from fstslu.systems import WITH_STRATEGIES, system_class
 from fstslu.systems.basis import Basis
 from fstslu.systems.protocol import Progress, Setting
+from fstslu.text import words_of
 from fstslu.values import Values
 
 MAX_CONCEPTS = 2_000
@@ -88,6 +91,10 @@ def _fit_systems(
     trained = set(map(id, lines))
     heard = [pair for pair in plan.recognised if id(pair[0]) in trained]
     taught = {line.intent for line in lines}
+    written, refused = (
+        len(lines),
+        [read_marked(it.marked, it.place).text for it in syntax.examples if not it.intent],
+    )
     lines = [*lines, *respelled(lines, values.types, values.language)]
     if grammar and grammar.templates:
         from fstslu.grammar.sampling import sample
@@ -96,12 +103,14 @@ def _fit_systems(
         lines += sample(syntax, grammar, count, plan.seed, _SOME_DAY)
     if not lines:
         raise FstsluError("there is nothing to train on: the grammar yields no sentence")
+    if any(line.has_intent_label for line in lines):
+        lines += [Parse(text, out_of_scope=True) for text in refused]
     spoken = len(lines)
     lines += [*carried_lines(lines, heard), *defined.copies(lines, values.language, _SOME_DAY, plan.seed)]
     plan.progress("intents", 0, 1)
     finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
     basis, examples = Basis.train(
-        lines, settings_of(lines, grammar), values.language, finds_values, plan.seed, spoken
+        lines, settings_of(lines, grammar), values.language, finds_values, plan.seed, spoken, written
     )
     plan.progress("intents", 1, 1)
 
@@ -118,7 +127,15 @@ def _fit_systems(
         systems = Parallel(plan.jobs, require="sharedmem")(map(delayed(fit), plan.systems))
     ngrams = train_language(examples.first(spoken).tokens[:, WORD], basis.vocabulary.word_count)
     untaught = [intent for intent in (grammar.intents if grammar else ()) if intent not in taught]
-    return Decoder(basis, systems, untaught, listener=Listener(basis.vocabulary, ngrams), values=values)
+    return Decoder(
+        basis,
+        systems,
+        untaught,
+        listener=Listener(basis.vocabulary, ngrams),
+        values=values,
+        negation=Negation.learn(lines[:spoken], values.language),
+        refused=[sentence_key(words_of(text), values.language) for text in refused],
+    )
 
 
 def _tune(

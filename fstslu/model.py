@@ -11,7 +11,7 @@ from typing import Any
 
 from fstslu import readout
 from fstslu.corpus import Parse
-from fstslu.decoder import BEAMS, Decoder
+from fstslu.decoder import BEAMS, LARGE_LATTICE, Decoder
 from fstslu.errors import FstsluError, FstsluWarning, suggestion
 from fstslu.grammar.builtin.finder import local_time
 from fstslu.grammar.compiled import Grammar
@@ -26,7 +26,6 @@ Context = Mapping[str, Any]
 
 MAX_READINGS = 1_000
 _ACCEPTED_LOSS = 0.01
-_LARGE_LATTICE = 100_000
 _BATCH = 512
 
 
@@ -66,7 +65,7 @@ class Model:
         """The best reading of a text or a word lattice."""
         setting = self._plain if now is None and context is None else self._setting(now, context)
         if self._has_shortcut and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
-            return self._decoder.parse_texts((text,), setting)[0]
+            return self._decoder.parse_texts((text,), setting)[0] or self._best(text, setting)
         return self._best(text, setting)
 
     def parse_batch(
@@ -82,12 +81,12 @@ class Model:
             if self._has_shortcut
             else []
         )
-        parses: list[Parse] = []
+        parses: list[Parse | None] = []
         for at in range(0, len(plain), _BATCH):
             parses += self._decoder.parse_texts(plain[at : at + _BATCH], setting)
         if len(plain) == len(inputs):
-            return parses
-        by_text: dict[Any, Parse] = dict(zip(plain, parses, strict=True))
+            return [parse or self._best(text, setting) for text, parse in zip(plain, parses, strict=True)]
+        by_text: dict[Any, Parse | None] = dict(zip(plain, parses, strict=True))
         return [(isinstance(it, str) and by_text.get(it)) or self._best(it, setting) for it in inputs]
 
     def nbest(
@@ -101,7 +100,7 @@ class Model:
             stages = self._decoder.stages(words, setting, beam, with_rivals=n > 1)
             found = list(islice(readout.parses(stages.decided, stages.evidence, self._values, setting, n), n))
             complete = len(found) == n and found[-1][1] <= found[0][1] + beam
-            if complete or not self._decoder.systems or len(stages.decided.graph.costs) > _LARGE_LATTICE:
+            if complete or not self._decoder.systems or len(stages.decided.graph.costs) > LARGE_LATTICE:
                 break
         return [parse for parse, _ in found]
 
@@ -119,7 +118,7 @@ class Model:
             raise FstsluError(f"unknown stage {stage!r}; this model's stages are {', '.join(self.stages)}")
         for beam in BEAMS[:-1]:
             lattice = self._decoder.stage(stage, words, setting, beam)
-            if lattice.lost_mass <= _ACCEPTED_LOSS or len(lattice.graph.costs) > _LARGE_LATTICE:
+            if lattice.lost_mass <= _ACCEPTED_LOSS or len(lattice.graph.costs) > LARGE_LATTICE:
                 break
         return lattice
 

@@ -18,6 +18,7 @@ from fstslu.features.vocabulary import (
     FIELDS,
     FIRST_TRAIT,
     HINT,
+    KIND,
     START,
     TAGGER_TRAITS,
     TRAITS,
@@ -191,7 +192,7 @@ def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) 
             count = add_once(features, count, seen, pair)
         if at < len(sentence) - 1:
             count = add_once(features, count, seen, index.trait_count + sentence[at, WORD])
-            for field in range(FIRST_TRAIT, FIELDS):
+            for field in range(FIRST_TRAIT, KIND):
                 if sentence[at, field]:
                     count = add_once(features, count, seen, sentence[at, field])
             for slot in range(sentence[at, HINT_COUNT]):

@@ -10,7 +10,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fstslu.features.hints import Hint
+from fstslu.grammar.builtin import function_words
 from fstslu.lattice import Word
+from fstslu.negation import negation_words
 from fstslu.storage import State, array, typed
 from fstslu.text import tokenise
 
@@ -18,16 +20,19 @@ from fstslu.text import tokenise
 START, END, ADVANCE, CAPITAL, WORD, FIRST_TRAIT = range(6)
 # The taggers read the first traits of a word, and the classifier all of them.
 TAGGER_TRAITS, TRAITS = 8, 11
-CATEGORY, SHAPE, SUFFIX = FIRST_TRAIT, FIRST_TRAIT + 1, FIRST_TRAIT + 5
-FIELDS = FIRST_TRAIT + TRAITS
+CATEGORY, SHAPE, SUFFIX, STEM = FIRST_TRAIT, FIRST_TRAIT + 1, FIRST_TRAIT + 5, FIRST_TRAIT + 6
+KIND = FIRST_TRAIT + TRAITS
+FIELDS = KIND + 1
+# Values of KIND, which is the language's to say, and so is known of words that training did not see.
+CONTENT, FUNCTION, DETERMINER, NEGATION, JOINER, NUMERAL = range(6)
 # Values of WORD. A HINT has its tokens in START and END, and its class in CAPITAL.
 HINT, END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-3, 3)
 
 _PLACE = struct.Struct("=4i")
-_ATTRIBUTES = struct.Struct(f"={1 + TRAITS}i")
-_NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * TRAITS)
-_END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * TRAITS)
-_HINT = _ATTRIBUTES.pack(HINT, *[0] * TRAITS)
+_ATTRIBUTES = struct.Struct(f"={2 + TRAITS}i")
+_NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * TRAITS, CONTENT)
+_END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * TRAITS, CONTENT)
+_HINT = _ATTRIBUTES.pack(HINT, *[0] * TRAITS, CONTENT)
 _NONE = ("",) * 6
 _CACHED_PIECES = 50_000
 _LONGEST_CACHED = 24
@@ -50,6 +55,17 @@ def _traits(word: str, categories: dict[str, str]) -> tuple[str, ...]:
     )
 
 
+def _kinds(language: str, categories: dict[str, str]) -> dict[str, int]:
+    small = function_words(language)
+    return {
+        **{word: NUMERAL for word, category in categories.items() if category == "number"},
+        **dict.fromkeys(small.common | small.hesitations, FUNCTION),
+        **dict.fromkeys(small.determiners, DETERMINER),
+        **dict.fromkeys(small.joiners, JOINER),
+        **dict.fromkeys(negation_words(language).cues, NEGATION),
+    }
+
+
 def _ending(hints: Iterable[Hint]) -> bytes:
     return b"".join([_PLACE.pack(first, last, 0, kind) + _HINT for kind, first, last in hints]) + _END_OF_TEXT
 
@@ -62,7 +78,7 @@ class _Records(dict[str, bytes]):
         # Training words are ready from the start. Those that are tokens only beside digits are not.
         lengths = np.array([len(word) for word in vocabulary.words], np.int32)
         table = np.zeros((len(lengths), FIELDS), np.int32)
-        table[:, END], table[:, ADVANCE], table[:, WORD:] = lengths, lengths + 1, vocabulary.table
+        table[:, END], table[:, ADVANCE], table[:, WORD:] = lengths, lengths + 1, vocabulary.rows
         records = table.view(f"V{4 * FIELDS}").ravel().tolist()
         pairs = zip(vocabulary.words, records, strict=True)
         self._known = {word: record for word, record in pairs if word.isascii() and word.isalnum()}
@@ -94,15 +110,24 @@ class Vocabulary:
     """`table` has a row for each word: its id, then its traits' ids. Trait 0 is an unknown one."""
 
     def __init__(
-        self, words: list[str], traits: list[str], table: np.ndarray, categories: dict[str, str]
+        self,
+        words: list[str],
+        traits: list[str],
+        table: np.ndarray,
+        categories: dict[str, str],
+        language: str,
     ) -> None:
         self.words, self.traits, self.table, self.categories = words, traits, table, categories
         self._trait_ids = dict(zip(traits, range(1, len(traits) + 1), strict=True))
-        self._attributes = dict(zip(words, table.view(f"V{_ATTRIBUTES.size}").ravel().tolist(), strict=True))
+        self._kinds = _kinds(language, categories)
+        self.rows = np.column_stack([table, np.array(list(map(self.kind, words)), np.int32)])
+        self._attributes = dict(
+            zip(words, self.rows.view(f"V{_ATTRIBUTES.size}").ravel().tolist(), strict=True)
+        )
         self._records_of = _Records(self).__getitem__
 
     @classmethod
-    def of(cls, texts: Iterable[str], categories: dict[str, str]) -> "Vocabulary":
+    def of(cls, texts: Iterable[str], categories: dict[str, str], language: str = "en") -> "Vocabulary":
         """The vocabulary of training texts."""
         pieces = dict.fromkeys(" ".join(texts).split(" "))
         words = list(dict.fromkeys(token.word for piece in pieces for token in tokenise(piece)))
@@ -111,7 +136,9 @@ class Vocabulary:
             [number, *[traits.setdefault(trait, len(traits)) for trait in _traits(word, categories)]]
             for number, word in enumerate(words, FIRST_WORD)
         ]
-        return cls(words, list(traits)[1:], np.array(rows, np.int32).reshape(-1, 1 + TRAITS), categories)
+        return cls(
+            words, list(traits)[1:], np.array(rows, np.int32).reshape(-1, 1 + TRAITS), categories, language
+        )
 
     @property
     def word_count(self) -> int:
@@ -123,13 +150,26 @@ class Vocabulary:
         """One more than the highest trait id."""
         return 1 + len(self.traits)
 
+    def kind(self, word: str) -> int:
+        """A word's `KIND`."""
+        return self._kinds.get(word, NUMERAL if word.isdecimal() else CONTENT)
+
+    def knows(self, word: str) -> bool:
+        """Whether training saw the word."""
+        return word in self._attributes
+
+    def id_of(self, word: str) -> int:
+        """A word's id, or `UNKNOWN`."""
+        return _ATTRIBUTES.unpack(self.attributes(word))[0]
+
     def attributes(self, word: str) -> bytes:
-        """A word's id and its traits' ids, packed."""
+        """A word's id, its traits' ids and its kind, packed."""
         known = self._attributes.get(word)
         if known is not None:
             return known
         trait_id = self._trait_ids.get
-        return _ATTRIBUTES.pack(UNKNOWN, *[trait_id(trait, 0) for trait in _traits(word, self.categories)])
+        traits = [trait_id(trait, 0) for trait in _traits(word, self.categories)]
+        return _ATTRIBUTES.pack(UNKNOWN, *traits, self.kind(word))
 
     def encode(self, texts: Iterable[str]) -> bytes:
         """The records of texts, each followed by an end-of-text record."""
@@ -161,10 +201,10 @@ class Vocabulary:
         }
 
     @classmethod
-    def from_state(cls, state: State) -> "Vocabulary":
+    def from_state(cls, state: State, language: str) -> "Vocabulary":
         """The vocabulary that gave `state`."""
         words, traits = state["words"], state["traits"]
         table = array(state["table"], np.int32, (len(words), 1 + TRAITS))
         array(table[:, 0], np.int32, (None,), below=FIRST_WORD + len(words))
         array(table[:, 1:], np.int32, (None, None), below=1 + len(traits))
-        return cls(words, traits, table, typed(state["categories"], dict[str, str]))
+        return cls(words, traits, table, typed(state["categories"], dict[str, str]), language)

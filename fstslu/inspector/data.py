@@ -51,7 +51,7 @@ def inspect(
     systems = [name for name in model.stages if name not in ("system", "decided")]
     searches = {
         name: _search(decoder, name, words, setting, wanted, is_loose)
-        for name in systems + ["decided"] * (len(systems) > 1 or isinstance(stages.evidence, Vote))
+        for name in systems + ["decided"] * (len(systems) > 1 or isinstance(stages.voted, Vote))
     }
     heard = {"words": words} | ({} if stages.decided.words is words else {"rescored": stages.decided.words})
     lattices = []
@@ -64,7 +64,7 @@ def inspect(
         lattices.append(_lattice(title, decoded, readings, path, Explainer(decoder, name, setting), False))
 
     # A vote always reads the narrowest lattices.
-    beam = VOTE_BEAM if isinstance(stages.evidence, Vote) else _BEAMS[0]
+    beam = VOTE_BEAM if isinstance(stages.voted, Vote) else _BEAMS[0]
     ballots = {name: decoder.stage(name, words, setting, beam) for name in systems}
     parses = [*readings, *([reference] if reference else [])]
     names = [concept.name for parse in parses for concept in parse.concepts]

@@ -119,7 +119,7 @@ class Tracer:
             return f"{_PLACES[place]} {self._class_name(kind)}"
         if field == vocabulary.CAPITAL and value:
             return "capital"
-        if vocabulary.FIRST_TRAIT <= field < vocabulary.FIELDS:
+        if vocabulary.FIRST_TRAIT <= field < vocabulary.KIND:
             return _trait_name(field, self._basis.vocabulary.traits[value - 1] if value else "")
         return ""
 

@@ -41,7 +41,7 @@ def votes(
         return _shares(evidence, words, lambda span, text: decoder.values.of_span(span, text, setting))
 
     ballots = [shares(_ballot(decoder, name, lattice), lattice.words) for name, lattice in lattices.items()]
-    result, chosen = shares(stages.evidence, words), shares(_best_only(stages.decided), words)
+    result, chosen = shares(stages.voted, words), shares(_best_only(stages.decided), words)
     candidates = [it for cast in (result, *ballots) for it, share in cast.items() if share >= _LEAST]
     kept = list(dict.fromkeys([*chosen, *sorted(candidates, key=lambda it: -result.get(it, 0.0))]))
     rows = [
@@ -99,7 +99,7 @@ def _note(decoder: Decoder, stages: Stages) -> str:
     best = next(stages.decided.readings(), None)
     if decoder.systems and best and best.origins[:1] == ["grammar"]:
         return "The grammar matches, so it has the last word. The trained readings come after its own."
-    if isinstance(stages.evidence, Pool):
+    if isinstance(stages.voted, Pool):
         return "The recogniser's hypotheses pool their posteriors for the same concept and value."
     if not decoder.voters:
         return "One system decides, so there is no vote."

@@ -18,6 +18,7 @@ from fstslu.storage import State, array, offsets, typed
 from fstslu.systems.examples import Examples
 from fstslu.systems.labels import Labels
 from fstslu.systems.maxent import MaxEnt
+from fstslu.systems.maxent.rejection import Rejector
 from fstslu.systems.maxent.trainer import train_maxent
 from fstslu.systems.protocol import Setting
 
@@ -30,6 +31,7 @@ class Basis:
     index: Index
     labels: Labels
     maxent: MaxEnt
+    rejector: Rejector
     hinter: Hinter
 
     @classmethod
@@ -41,13 +43,15 @@ class Basis:
         finds_values: bool,
         seed: int,
         spoken: int | None = None,
+        written: int | None = None,
     ) -> tuple["Basis", Examples]:
         """The basis of a corpus, each line of which has its setting, and the corpus in its terms.
 
         Lines after the first `spoken` are a recogniser's copies, from which only the taggers learn.
+        Those after the first `written` were made up.
         """
         texts = [line.text for line in corpus]
-        vocabulary, labels = Vocabulary.of(texts, word_categories(language)), Labels.of(corpus)
+        vocabulary, labels = Vocabulary.of(texts, word_categories(language), language), Labels.of(corpus)
         hinter = Hinter(language, labels.concept_numbers, finds_values)
         records = b"".join(
             _encode(vocabulary, hinter, [text], it) for text, it in zip(texts, settings, strict=True)
@@ -57,26 +61,36 @@ class Basis:
         index = Index.of(
             said.tokens, said.tags, vocabulary.word_count, vocabulary.trait_count, hinter.class_count
         )
-        maxent = train_maxent(said, index, labels.intents, seed)
-        return cls(vocabulary, index, labels, maxent, hinter), examples
+        maxent, rejector = train_maxent(said, index, labels.intents, seed, written)
+        return cls(vocabulary, index, labels, maxent, rejector, hinter), examples
 
     @cached_property
     def arrays(self) -> tuple[Any, ...]:
         """The basis as plain tuples, which Numba receives faster than named ones."""
-        return tuple(self.index), tuple(self.maxent), *self.labels.states, self.labels.state_of
+        return (
+            tuple(self.index),
+            tuple(self.maxent),
+            tuple(self.rejector),
+            *self.labels.states,
+            self.labels.state_of,
+        )
 
     def encode(self, texts: Sequence[str], setting: Setting) -> bytes:
         """The records of texts, for the kernels."""
         return _encode(self.vocabulary, self.hinter, texts, setting)
 
     def encode_strings(self, words: WordLattice, strings: Sequence[WordString], setting: Setting) -> bytes:
-        """The records of paths through a word lattice."""
+        """The records of paths through a word lattice. They are kept with it for the next system."""
+        key = (self.vocabulary, setting, list(strings))
+        if (known := vars(words).get("_records")) and known[0] == key:
+            return known[1]
         records = []
         for labels, _ in strings:
             hints: list[Hint] = []
             if setting.grammar or self.hinter.finds_values:
                 hints = self.hinter.hints(words.path(labels), setting.grammar, setting.now)
             records.append(self.vocabulary.encode_path(words.words, labels, hints))
+        vars(words)["_records"] = key, b"".join(records)
         return b"".join(records)
 
     def state(self) -> State:
@@ -88,6 +102,7 @@ class Basis:
             "lexicon": self.index.lexicon,
             "labels": self.labels.state(),
             "maxent": self.maxent.state(),
+            "rejector": self.rejector.state(),
             "language": self.hinter.language,
             "finds_values": self.hinter.finds_values,
         }
@@ -95,17 +110,23 @@ class Basis:
     @classmethod
     def from_state(cls, state: State) -> "Basis":
         """The basis that gave `state`."""
-        vocabulary, labels = Vocabulary.from_state(state["vocabulary"]), Labels.from_state(state["labels"])
+        language = typed(state["language"], str)
+        vocabulary, labels = (
+            Vocabulary.from_state(state["vocabulary"], language),
+            Labels.from_state(state["labels"]),
+        )
         seconds = array(state["pair_seconds"], np.int32, (None,))
         starts = offsets(state["pair_starts"], vocabulary.word_count, len(seconds))
-        hinter = Hinter(typed(state["language"], str), labels.concept_numbers, state["finds_values"])
+        hinter = Hinter(language, labels.concept_numbers, state["finds_values"])
         lexicon = checked_lexicon(state["lexicon"], len(labels.concepts))
         index = Index(
             starts, seconds, vocabulary.trait_count, hinter.class_count, lexicon, directory_of(lexicon)
         )
-        return cls(
-            vocabulary, index, labels, MaxEnt.from_state(state["maxent"], index, len(labels.intents)), hinter
+        maxent = MaxEnt.from_state(state["maxent"], index, len(labels.intents))
+        rejector = Rejector.from_state(
+            state["rejector"], vocabulary.word_count, max(len(labels.intents) - 1, 0)
         )
+        return cls(vocabulary, index, labels, maxent, rejector, hinter)
 
 
 def _encode(vocabulary: Vocabulary, hinter: Hinter, texts: Sequence[str], setting: Setting) -> bytes:

@@ -8,17 +8,19 @@ import numpy as np
 
 from fstslu.features.sentences import feature_room
 from fstslu.features.templates import Index, find_pairs, unpack
-from fstslu.features.vocabulary import END, START
-from fstslu.jit import kernel, subroutine
+from fstslu.features.vocabulary import END, JOINER, KIND, NEGATION, NUMERAL, START
+from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
 from fstslu.lattice.words import STRINGS, WordString
 from fstslu.systems.basis import Basis
 from fstslu.systems.labels import OUT_OF_SCOPE_LABEL
 from fstslu.systems.maxent import MaxEnt, classify
+from fstslu.systems.maxent.rejection import TERMS, Rejector, rejection_odds
 from fstslu.systems.protocol import Setting
 
-SWEPT_FROM = 0.02
-"""The shortcut tags under the best intent, and under those with at least this posterior."""
+# The shortcut tags under all intents but the least likely, which together have at most this posterior.
+_UNSWEPT = 0.012
+_TERM_COUNT = len(TERMS)
 _LONGEST_PHRASE = 1 << 24
 
 
@@ -26,8 +28,9 @@ class Discriminative(ABC):
     """A system with one normaliser for each word string. It gets the best distinct strings as a batch.
 
     It may offer `best_readings(texts, setting)`, the shortcut for texts: what the shortest path would say.
-    Each text has a row (intent, concept count, 0), and then a row (concept, start, end) for each concept.
-    The intent is -1 for a text without words. A second array holds the rows' confidences, in 32 bits,
+    Each text has a row (intent, concept count, flag), and then a row (concept, start, end) for each concept.
+    The intent is -1 for a text without words. The flag says that a decision may apply which only the lattice
+    can take. A second array holds the rows' confidences, in 32 bits,
     since the last of 64 depend on the order in which a process has loaded its kernels.
     """
 
@@ -75,13 +78,16 @@ def phrase_label(first: int, length: int) -> int:
 
 
 class Shared(NamedTuple):
-    """`Basis.arrays`, inside a kernel."""
+    """`Basis.arrays` inside a kernel, and work space for `in_scope_score`."""
 
     index: Index  # type: ignore[assignment]
     maxent: MaxEnt
+    rejector: Rejector
     state_starts: np.ndarray
     state_tags: np.ndarray
     state_of: np.ndarray
+    tagged: np.ndarray
+    terms: np.ndarray
 
 
 @kernel
@@ -89,11 +95,12 @@ def prepare(
     arrays: Any, records: bytes
 ) -> tuple[Shared, np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]:
     """The basis, the unpacked sentences, the most rows that one has, and room for features and posteriors."""
-    basis = Shared(Index(*arrays[0]), MaxEnt(*arrays[1]), arrays[2], arrays[3], arrays[4])
     tokens, starts = unpack(records)
     longest = 0
     for number in range(len(starts) - 1):
         longest = max(longest, starts[number + 1] - starts[number])
+    models = Index(*arrays[0]), MaxEnt(*arrays[1]), Rejector(*arrays[2])
+    basis = Shared(*models, arrays[3], arrays[4], arrays[5], np.empty((longest, 2)), np.empty(_TERM_COUNT))
     features = np.empty(feature_room(longest), np.int32)
     return basis, tokens, starts, longest, features, np.empty(len(basis.maxent.bias) + 1)
 
@@ -117,28 +124,62 @@ def likeliest(posteriors: np.ndarray) -> int:
 
 
 @subroutine
+def swept_from(posteriors: np.ndarray) -> float:
+    """The least posterior of an intent under which the shortcut tags."""
+    least, left = 2 * _UNSWEPT, 1.0
+    while left > _UNSWEPT:
+        least, left = least / 2, 0.0
+        for posterior in posteriors:
+            left += posterior * (posterior < least)
+    return least
+
+
+@called
 def finish_rows(
     rows: np.ndarray,
     confidences: np.ndarray,
     sentence: np.ndarray,
     posteriors: np.ndarray,
-    state_of: np.ndarray,
-) -> None:
+    basis: Shared,
+    features: np.ndarray,
+) -> int:
     """Finish one text's rows, whose concepts hold an opening tag, two tokens, and the swept intents' mass.
 
     A concept's posterior sums over the intents that allow it. Each that was not swept is taken to tag as the
-    swept ones do on average.
+    swept ones do on average. Returns the number of rows that are left once the text may have been rejected.
     """
-    rows[0, 1] = len(rows) - 1
+    intent, tagged, least = rows[0, 0], basis.tagged, swept_from(posteriors)
+    for at in range(len(sentence)):
+        tagged[at, 0] = tagged[at, 1] = 0.0
+        rows[0, 2] |= sentence[at, KIND] == NEGATION
     for row in range(1, len(rows)):
         allowing = swept = 0.0
         for group in range(len(posteriors)):
-            if state_of[rows[row, 0], group] >= 0:
+            if basis.state_of[rows[row, 0], group] >= 0:
                 allowing += posteriors[group]
-                swept += posteriors[group] * (posteriors[group] >= SWEPT_FROM or group == rows[0, 0])
-        rows[row, 0] //= 2
-        rows[row, 1], rows[row, 2] = sentence[rows[row, 1], START], sentence[rows[row, 2], END]
+                swept += posteriors[group] * (posteriors[group] >= least or group == intent)
         confidences[row] = min(confidences[row] * allowing / swept, 1.0)
+        first, last = rows[row, 1], rows[row, 2]
+        for at in range(first, last + 1):
+            tagged[at, 0] = tagged[first, 1] = min(confidences[row] / posteriors[intent], 1.0)
+        rows[0, 2] |= _may_split_number(sentence, first, -1) or _may_split_number(sentence, last, 1)
+        rows[row, 0] //= 2
+        rows[row, 1], rows[row, 2] = sentence[first, START], sentence[last, END]
+    model, null = (basis.index, basis.maxent, basis.rejector), len(posteriors) - 2
+    odds = rejection_odds(model, sentence, features, wide(intent), tagged, basis.terms)
+    gain, count = max(odds * posteriors[intent] - posteriors[null], 0.0), len(rows)
+    if odds > 1:
+        rows[0, 0], confidences[0], count = null, posteriors[null] + gain, 1
+    for row in range(count):
+        confidences[row] /= 1 + gain
+    rows[0, 1] = count - 1
+    return count
+
+
+@subroutine
+def _may_split_number(sentence: np.ndarray, edge: int, step: int) -> bool:
+    """Whether a concept's outermost word is a numeral, beside another or beside a word that joins numerals."""
+    return sentence[edge, KIND] == NUMERAL and sentence[edge + step, KIND] >= JOINER
 
 
 @subroutine

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fstslu.systems.maxent.familiarity import word_roles
 from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 from support import line
@@ -11,7 +12,6 @@ from fstslu.fitting import settings_of
 from fstslu.systems.basis import Basis
 from fstslu.systems.maxent import MaxEnt, estimates, intent_posteriors
 from fstslu.systems.maxent.calibration import cut_of, openness_of, sharpness_of
-from fstslu.systems.maxent.familiarity import word_roles
 
 
 def basis_of(corpus):

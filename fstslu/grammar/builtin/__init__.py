@@ -3,7 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fstslu.resources import shipped
 
@@ -36,6 +36,9 @@ def language_folder(language: str) -> Path | None:
 class FunctionWords(NamedTuple):
     """The words that tolerant matching must know. `grammars/words.toml` says what each set is for."""
 
+    common: frozenset[str]
+    determiners: frozenset[str]
+    joiners: frozenset[str]
     hesitations: frozenset[str]
     fillers: frozenset[str]
     articles: frozenset[str]
@@ -46,10 +49,16 @@ class FunctionWords(NamedTuple):
 
 
 @cache
+def word_table(language: str) -> dict[str, Any]:
+    """A language's part of `grammars/words.toml`, over the part that serves every other language."""
+    tables = tomllib.loads((shipped("grammars") / "words.toml").read_text(encoding="utf-8"))
+    return tables["other"] | tables.get(base_language(language), {})
+
+
+@cache
 def function_words(language: str) -> FunctionWords:
     """A language's own words, or else those that serve every other language."""
-    tables = tomllib.loads((shipped("grammars") / "words.toml").read_text(encoding="utf-8"))
-    table = tables.get(base_language(language), tables["other"])
+    table = word_table(language)
     sets = [
         frozenset(word.replace("_", " ") for word in table.get(name, "").split())
         for name in FunctionWords._fields[:-1]

@@ -23,7 +23,6 @@ from fstslu.systems.crf.trellis import (
 )
 from fstslu.systems.crf.weights import score_tokens
 from fstslu.systems.discriminative import (
-    SWEPT_FROM,
     Shared,
     add_arc,
     add_empty,
@@ -31,6 +30,7 @@ from fstslu.systems.discriminative import (
     finish_rows,
     likeliest,
     prepare,
+    swept_from,
 )
 from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.systems.sparse import SparseWeights
@@ -41,7 +41,7 @@ _FLOOR = 1e-10
 
 @subroutine
 def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, group: int) -> float:
-    (_, _, state_starts, state_tags, _), _, bias, steps, is_local, _ = model
+    (_, _, _, state_starts, state_tags, _), _, bias, steps, is_local, _ = model
     tags = state_tags[state_starts[group] : state_starts[group + 1]]
     offset = load(trellis, scores, length, bias[state_starts[group] :], steps, tags)
     if is_local:
@@ -93,6 +93,7 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
         rows[head, 0], confidences[head] = group, posteriors[group]
         tags = state_tags[state_starts[group] : state_starts[group + 1]]
         if len(tags) == 1:
+            finish_rows(rows[head:used], confidences[head:used], sentence, posteriors, basis, features)
             continue
         score_tokens(weights, basis.index, sentence, features, scores)
         _load(trellis, model, scores, length, group)
@@ -104,8 +105,9 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
                 used += 1
             if path[at]:
                 rows[used - 1, 2] = at
+        least = swept_from(posteriors)
         for group in range(len(posteriors) if used > head + 1 else 0):
-            if posteriors[group] < SWEPT_FROM and group != chosen:
+            if posteriors[group] < least and group != chosen:
                 continue
             tags, swept = state_tags[state_starts[group] : state_starts[group + 1]], False
             for row in range(head + 1, used):
@@ -120,7 +122,9 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
                     swept, loaded = True, group
                 within = span_posterior(trellis, length, len(tags), opening, rows[row, 1], rows[row, 2])
                 confidences[row] += posteriors[group] * within
-        finish_rows(rows[head:used], confidences[head:used], sentence, posteriors, state_of)
+        used = head + finish_rows(
+            rows[head:used], confidences[head:used], sentence, posteriors, basis, features
+        )
     return rows[:used], confidences[:used]
 
 

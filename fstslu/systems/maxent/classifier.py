@@ -9,10 +9,7 @@ from fstslu.features.sentences import feature_room, feature_sizes, intent_featur
 from fstslu.features.templates import Index, find_pairs
 from fstslu.jit import kernel, subroutine
 from fstslu.storage import State, array
-from fstslu.systems.maxent.familiarity import familiarity
 
-# How fast the log odds of out of scope fall as a sentence gets more familiar.
-_STEEPNESS = 10.0
 _NEGLIGIBLE = -60.0
 
 
@@ -21,18 +18,12 @@ class MaxEnt(NamedTuple):
 
     Its weights, with that value multiplied in, are `weights[f] * sizes[f, 1]`: a byte for each intent, the
     last being out of scope. The scores of the others sum to 0, and times `sharpness` they are log odds.
-    `openers` marks the words that new values tend to follow, and `value_words` those seen only in values.
-    At a `threshold` of one half, a sentence is rejected if it is less familiar than `cut`.
     """
 
     sizes: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
-    openers: np.ndarray
-    value_words: np.ndarray
     sharpness: float = 1.0
-    cut: float = 0.0
-    threshold: float = 0.5
 
     def state(self) -> State:
         """What a model file holds."""
@@ -41,9 +32,8 @@ class MaxEnt(NamedTuple):
     @classmethod
     def from_state(cls, state: State, index: Index, intent_count: int) -> "MaxEnt":
         """The classifier that gave `state`."""
-        count, word_count = len(feature_sizes(index)), len(index.pair_starts) - 1
-        sharpness, cut, threshold = (float(state[name]) for name in ("sharpness", "cut", "threshold"))
-        if not (0 < sharpness < math.inf and math.isfinite(cut) and 0 <= threshold <= 1):
+        count, sharpness = len(feature_sizes(index)), float(state["sharpness"])
+        if not 0 < sharpness < math.inf:
             raise ValueError("the classifier's calibration is out of range")
         sizes = array(state["sizes"], np.float32, (count, 2))
         if np.abs(sizes).max(initial=0) > 1e12:
@@ -52,11 +42,7 @@ class MaxEnt(NamedTuple):
             sizes,
             array(state["weights"], np.int8, (count, intent_count)),
             array(state["bias"], np.float32, (intent_count,)),
-            array(state["openers"], np.bool_, (word_count,)),
-            array(state["value_words"], np.bool_, (word_count,)),
             sharpness,
-            cut,
-            threshold,
         )
 
 
@@ -75,11 +61,9 @@ def normalise(scores: np.ndarray) -> None:
 
 
 @subroutine
-def score_intents(
-    maxent: MaxEnt, index: Index, sentence: np.ndarray, features: np.ndarray, scores: np.ndarray
-) -> tuple[int, float]:
-    """Write each intent's score. Return the best one in scope, and how familiar the sentence is as that."""
-    length, best = 1e-12, 0
+def score_intents(maxent: MaxEnt, features: np.ndarray, scores: np.ndarray) -> None:
+    """Write each intent's score."""
+    length = 1e-12
     for intent in range(len(scores)):
         scores[intent] = 0.0
     for at in range(len(features)):
@@ -91,9 +75,6 @@ def score_intents(
     scale = 1 / math.sqrt(length)
     for intent in range(len(scores)):
         scores[intent] = scores[intent] * scale + maxent.bias[intent]
-        if intent < len(scores) - 1 and scores[intent] > scores[best]:
-            best = intent
-    return best, familiarity(maxent, index, sentence, best, scores[best])
 
 
 @subroutine
@@ -109,12 +90,9 @@ def classify(
         posteriors[0] = 1.0
         return
     count = intent_features(index, sentence, features[:0], features)
-    best, familiar = score_intents(maxent, index, sentence, features[:count], scores)
+    score_intents(maxent, features[:count], scores)
     for intent in range(len(scores)):
         scores[intent] *= maxent.sharpness
-    if maxent.threshold > 0:
-        odds = math.log(maxent.threshold / max(1 - maxent.threshold, 1e-300))
-        scores[-1] = max(scores[-1], scores[best] + odds + _STEEPNESS * (maxent.cut - familiar))
     normalise(scores)
 
 

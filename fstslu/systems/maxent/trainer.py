@@ -6,27 +6,37 @@ from typing import Any
 import numpy as np
 
 from fstslu.features.sentences import feature_lists, feature_sizes
-from fstslu.features.templates import Index
-from fstslu.features.vocabulary import WORD
+from fstslu.features.templates import HINT_COUNT, Index
+from fstslu.features.vocabulary import CATEGORY, CONTENT, KIND, WORD
 from fstslu.jit import kernel
 from fstslu.systems.examples import Examples
-from fstslu.systems.maxent.calibration import cut_of, openness_of, sharpness_of
+from fstslu.systems.maxent.calibration import cut_of, sharpness_of
 from fstslu.systems.maxent.classifier import MaxEnt, score_intents
 from fstslu.systems.maxent.estimates import estimate, families_of
-from fstslu.systems.maxent.familiarity import word_roles
+from fstslu.systems.maxent.rejection import TERMS, Rejector, in_scope_score
 
 _FOLDS, _ENOUGH_HELD_OUT = 5, 4_000
 _RARITY_POWER = 0.7
 _NEVER = -1e4
+# A tagger's posterior for a value whose words it knows, and for a new value after a word that leads to one.
+_KNOWN_VALUE, _NEW_VALUE = 0.9, 0.7
+_TERM_COUNT = len(TERMS)
 
 
-def train_maxent(examples: Examples, index: Index, intents: Sequence[str | None], seed: int) -> MaxEnt:
-    """Fit the classifier to the examples that have an intent label."""
+def train_maxent(
+    examples: Examples, index: Index, intents: Sequence[str | None], seed: int, written: int | None = None
+) -> tuple[MaxEnt, Rejector]:
+    """Fit the classifier and the rejector to the examples that have an intent label.
+
+    Sentences after the first `written` were made up, and are too alike to say how low a real one can score.
+    """
     sizes, labelled = feature_sizes(index), examples.groups < len(intents)
+    counted = len(index.pair_starts) - 1, max(len(intents) - 1, 0)
     if len(intents) < 2:
-        nothing = np.zeros((len(sizes), len(intents)), np.int8)
-        bias, roles = np.zeros(len(intents), np.float32), word_roles(examples, index, labelled)
-        return MaxEnt(np.zeros((len(sizes), 2), np.float32), nothing, bias, *roles)
+        nothing, bias = np.zeros((len(sizes), len(intents)), np.int8), np.zeros(len(intents), np.float32)
+        return MaxEnt(np.zeros((len(sizes), 2), np.float32), nothing, bias), Rejector.of(
+            examples, labelled, *counted
+        )
     from scipy.sparse import csr_matrix
 
     features, ends = feature_lists(index, examples.tokens, examples.starts, examples.tags)
@@ -34,24 +44,44 @@ def train_maxent(examples: Examples, index: Index, intents: Sequence[str | None]
     counts.sum_duplicates()
     families = families_of([intent or "" for intent in intents])
 
-    def fit(chosen: np.ndarray) -> MaxEnt:
+    def fit(chosen: np.ndarray) -> tuple[MaxEnt, Rejector]:
         arrays = _fit(counts[chosen], examples.groups[chosen], sizes, families, seed)
-        return MaxEnt(*arrays, *word_roles(examples, index, chosen))
+        return MaxEnt(*arrays), Rejector.of(examples, chosen, *counted)
 
     folds = _folds(examples)
-    judged = [(np.empty((0, len(intents))), np.empty(0), examples.groups[:0])]
+    judged = [(np.empty((0, len(intents))), np.empty(0), np.empty(0, int))]
     for fold in range(_FOLDS):
         kept = labelled & (folds != fold)
         held = np.flatnonzero((folds == fold) & np.isin(examples.groups, examples.groups[kept]))
         if len(held) and sum(len(it[0]) for it in judged) < _ENOUGH_HELD_OUT:
-            lists = counts.indptr, counts.indices
-            scores, familiarities = _judge(fit(kept), index, examples.tokens, examples.starts, lists, held)
-            judged.append((scores, familiarities, examples.groups[held]))
-    scores, familiarities, right = map(np.concatenate, zip(*judged, strict=True))
-    is_right = scores.argmax(axis=1) == right
-    in_scope = right < len(intents) - 1
-    cut = cut_of(familiarities[in_scope], is_right[in_scope], openness_of(examples))
-    return fit(labelled)._replace(sharpness=sharpness_of(scores, is_right), cut=cut)
+            arrays = examples.tokens, examples.starts, counts.indptr, counts.indices, _tagged(examples, kept)
+            judged.append((*_score((index, *fit(kept)), arrays, held), held))
+    scores, in_scope_scores, held = map(np.concatenate, zip(*judged, strict=True))
+    is_right = scores.argmax(axis=1) == examples.groups[held]
+    is_counted = is_right & (examples.groups[held] < len(intents) - 1)
+    cut, spread = cut_of(in_scope_scores[is_counted & (held < (len(folds) if written is None else written))])
+    maxent, rejector = fit(labelled)
+    return maxent._replace(sharpness=sharpness_of(scores, is_right)), rejector._replace(
+        cut=cut, spread=spread
+    )
+
+
+def _tagged(examples: Examples, kept: np.ndarray) -> np.ndarray:
+    """What a tagger that was trained on the `kept` sentences would make of each value, for `in_scope_score`.
+
+    It is estimated from the values' words and the words before them: five more taggers would take too long.
+    """
+    tokens, tags, opens = examples.tokens, examples.tags, examples.tags % 2 == 1
+    words, concepts = tokens[:, WORD].astype(np.int64), (tags + 1) // 2
+    is_kept = kept.repeat(np.diff(examples.starts))
+    inside, before = (it << 16 | concepts for it in (words, np.roll(words, 1)))
+    is_hinted = (tokens[:, CATEGORY] > 0) | (tokens[:, HINT_COUNT] > 0)
+    is_known = np.isin(inside, inside[is_kept & (tags > 0)]) | (tokens[:, KIND] != CONTENT) | is_hinted
+    is_due = np.isin(before[opens], before[is_kept & opens])
+    values = opens.cumsum() - 1
+    is_new = np.bincount(values[tags > 0], ~is_known[tags > 0], len(is_due)) > 0
+    posteriors = np.append(np.where(is_new, _NEW_VALUE * is_due, _KNOWN_VALUE), 0.0)[values] * (tags > 0)
+    return np.column_stack([posteriors, posteriors * opens])
 
 
 def _folds(examples: Examples) -> np.ndarray:
@@ -80,13 +110,15 @@ def _fit(
 
 
 @kernel
-def _judge(
-    maxent: MaxEnt, index: Index, tokens: np.ndarray, starts: np.ndarray, lists: Any, numbers: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The intents' scores for some training sentences, and the sentences' familiarities."""
-    ends, features = lists
-    scores, familiarities = np.empty((len(numbers), len(maxent.bias))), np.empty(len(numbers))
+def _score(model: Any, arrays: Any, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The intents' scores for some training sentences, and each one's score for being in scope."""
+    (tokens, starts, ends, features, tagged), count = arrays, len(model[1].bias)
+    scores, in_scope, terms = np.empty((len(numbers), count)), np.empty(len(numbers)), np.empty(_TERM_COUNT)
     for row, number in enumerate(numbers):
-        sentence, own = tokens[starts[number] : starts[number + 1]], features[ends[number] : ends[number + 1]]
-        familiarities[row] = score_intents(maxent, index, sentence, own, scores[row])[1]
-    return scores, familiarities
+        rows, own = slice(starts[number], starts[number + 1]), features[ends[number] : ends[number + 1]]
+        score_intents(model[1], own, scores[row])
+        best = 0
+        for intent in range(count - 1):
+            best = intent if scores[row, intent] > scores[row, best] else best
+        in_scope[row] = in_scope_score(model, tokens[rows], own, best, tagged[rows], terms)
+    return scores, in_scope

@@ -9,7 +9,6 @@ from fstslu.features.conjunctions import Buckets
 from fstslu.features.vocabulary import START
 from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.systems.discriminative import (
-    SWEPT_FROM,
     Shared,
     add_arc,
     add_empty,
@@ -18,6 +17,7 @@ from fstslu.systems.discriminative import (
     likeliest,
     phrase_label,
     prepare,
+    swept_from,
 )
 from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.systems.semicrf.features import View, look, new_view
@@ -98,9 +98,9 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
             continue
         chosen = likeliest(posteriors)
         rows[head, 0], confidences[head] = chosen, posteriors[chosen]
-        if work.basis.state_starts[chosen + 1] - work.basis.state_starts[chosen] == 1:
-            continue
-        last, _ = trace_best(trellis, len(sentence) - 1, _sweep(work, sentence, chosen)[1])
+        last = -1
+        if work.basis.state_starts[chosen + 1] - work.basis.state_starts[chosen] > 1:
+            last, _ = trace_best(trellis, len(sentence) - 1, _sweep(work, sentence, chosen)[1])
         at = last
         while at >= 0:
             used, at = used + (segments[at, LABEL] > 0), segments[at, PREVIOUS]
@@ -112,9 +112,10 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
                 rows[row, 1], rows[row, 2] = segments[at, FIRST], segments[at, LAST]
                 confidences[row] = posteriors[chosen] * trellis.posteriors[at]
             at = segments[at, PREVIOUS]
+        least = swept_from(posteriors)
         for group in range(len(posteriors)):
             is_swept = False
-            for row in range(head + 1, used if group != chosen and posteriors[group] >= SWEPT_FROM else 0):
+            for row in range(head + 1, used if group != chosen and posteriors[group] >= least else 0):
                 opening, first, last = state_of[rows[row, 0], group], rows[row, 1], rows[row, 2]
                 if opening < 0:
                     continue
@@ -124,7 +125,8 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
                 for at in range(trellis.ends[last], trellis.ends[last + 1]):
                     if segments[at, FIRST] == first and segments[at, LABEL] == (opening + 1) // 2:
                         confidences[row] += posteriors[group] * trellis.posteriors[at]
-        finish_rows(rows[head:used], confidences[head:used], sentence, posteriors, state_of)
+        own = rows[head:used], confidences[head:used]
+        used = head + finish_rows(*own, sentence, posteriors, work.basis, work.features)
     return rows[:used], confidences[:used]
 
 

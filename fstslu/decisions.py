@@ -1,0 +1,195 @@
+"""The decisions that follow the trained systems. Each is a step from one lattice to the next."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fstslu.grammar.builtin.finder import value_finder
+from fstslu.lattice import ConceptLattice, Kind, Mark, Reading, Span, Word
+from fstslu.lattice.concepts import Evidence
+from fstslu.lattice.decisions import prefer_likeliest_intent, with_out_of_scope
+from fstslu.lattice.listed import ListedLattice
+from fstslu.lattice.marks import OUT_OF_SCOPE
+from fstslu.negation import Negation, negation_words
+from fstslu.systems.protocol import Setting
+from fstslu.text import Token
+from fstslu.values import Values
+
+if TYPE_CHECKING:
+    from fstslu.systems.basis import Basis
+
+_CERTAIN = 1e6
+_NEGLIGIBLE_ODDS = 1e-4
+# What is left of the confidence of a concept that may have been ruled out.
+_DOUBTED = 0.3
+_MOST_MENDED = 100
+
+
+@dataclass(frozen=True)
+class Posteriors:
+    """Confidences that a decision has changed."""
+
+    intents: dict[Mark, float]
+    spans: dict[Span, float] = field(default_factory=dict)
+
+    def intent_posteriors(self) -> dict[Mark, float]:
+        """The probability of each intent."""
+        return self.intents
+
+    def span_posteriors(self) -> dict[Span, float]:
+        """The probability of each concept over given words."""
+        return self.spans
+
+
+class Decided(NamedTuple):
+    """The parse is the shortest path of `lattice`, and its confidences are posteriors in `evidence`."""
+
+    lattice: ConceptLattice
+    evidence: Evidence
+
+
+class Decisions(NamedTuple):
+    """The steps, for one input. Unless `with_rivals` asks for them, a step keeps only the best path right."""
+
+    basis: "Basis"
+    negation: Negation
+    values: Values
+    setting: Setting
+    with_rivals: bool
+
+    def apply(self, decided: Decided) -> Decided:
+        """Take each step in turn."""
+        steps: Sequence[Callable[[Decided, Reading], Decided]] = (
+            self.keep_numbers_whole,
+            self.reject_unfamiliar,
+            self.reject_negated,
+        )
+        best = next(decided.lattice.readings(), None)
+        for step in steps:
+            if best and (changed := step(decided, best)) is not decided:
+                decided, best = changed, next(changed.lattice.readings())
+        return decided
+
+    def keep_numbers_whole(self, decided: Decided, best: Reading) -> Decided:
+        """Widen each concept that takes a number, and has only a part of one, to the whole number."""
+        lattice, widened = decided.lattice, dict[Span, Span]()
+        if self._widened(lattice, best, widened) is best:
+            return decided
+        readings = [self._widened(lattice, it, widened) for it in islice(lattice.readings(), _MOST_MENDED)]
+        spans: dict[Span, float] = {}
+        for span, posterior in decided.evidence.span_posteriors().items():
+            whole = widened.get(span, span)
+            spans[whole] = max(spans.get(whole, 0.0), posterior)
+        mended = ListedLattice(lattice.words, readings)
+        return Decided(mended, Posteriors(decided.evidence.intent_posteriors(), spans))
+
+    def reject_unfamiliar(self, decided: Decided, best: Reading) -> Decided:
+        """Give out of scope the odds that the in-scope score calls for, on average over the word strings."""
+        from fstslu.systems.maxent.rejection import odds_of_strings
+
+        intent, words = self.basis.labels.intent_marks.get(best.intent), decided.lattice.words
+        if best.intent.kind is not Kind.INTENT or intent is None or not self.basis.rejector.threshold:
+            return decided
+        posteriors, total = (
+            decided.evidence.span_posteriors(),
+            decided.evidence.intent_posteriors()[best.intent],
+        )
+
+        def place(label: int) -> int | str:
+            # A recogniser's strings each have their own labels, so a concept is found in them by its words.
+            return label if words.text else words.words[label - 1].word
+
+        masses = defaultdict[tuple[int | str, ...], float](float)
+        for span, mass in posteriors.items():
+            masses[span.name, *map(place, span.labels)] += mass
+        by_place: dict[int | str, tuple[float, float]] = {}
+        for span in best.spans:
+            share = min(masses[span.name, *map(place, span.labels)] / total, 1.0)
+            by_place |= {place(label): (share, share * (not at)) for at, label in enumerate(span.labels)}
+        strings, tagged = words.strings(), []
+        for labels, _ in strings:
+            tagged += [*(by_place.get(place(label), (0.0, 0.0)) for label in labels), (0.0, 0.0)]
+        records = self.basis.encode_strings(words, strings, self.setting)
+        odds = odds_of_strings(self.basis.arrays, records, intent, np.array(tagged))
+        if len(odds) > 1:
+            shares = np.exp([-string.cost for string in strings])
+            odds = np.average(odds, weights=shares / (1 + odds), keepdims=True)
+        return self.out_of_scope(decided, best, float(odds[0]))
+
+    def reject_negated(self, decided: Decided, best: Reading) -> Decided:
+        """A negated command is out of scope, and a negated concept is in doubt, unless training showed it."""
+        words, vocabulary = decided.lattice.words, self.basis.vocabulary
+        heard = [words.words[label - 1].word for label in best.heard]
+        if best.intent.kind is not Kind.INTENT or negation_words(self.negation.language).cues.isdisjoint(
+            heard
+        ):
+            return decided
+        text, places = words.spell(best.heard)
+        intent, common = (
+            self.basis.labels.intent_marks.get(best.intent, -1),
+            negation_words(self.negation.language).common,
+        )
+        is_negated, doubted = self.negation.judge(
+            text,
+            [Token(word, *place) for word, place in zip(heard, places, strict=True)],
+            best.intent.name,
+            [(span.name, *extent) for span, extent in zip(best.spans, best.extents, strict=True)],
+            lambda word: (word not in common) * self.basis.rejector.keyword(vocabulary.id_of(word), intent),
+        )
+        if is_negated:
+            return self.out_of_scope(decided, best, _CERTAIN)
+        if not doubted:
+            return decided
+        keys = {_key(best.spans[number], words.words) for number in doubted}
+        spans = {
+            span: posterior * (_DOUBTED if _key(span, words.words) in keys else 1)
+            for span, posterior in decided.evidence.span_posteriors().items()
+        }
+        return Decided(decided.lattice, Posteriors(decided.evidence.intent_posteriors(), spans))
+
+    def out_of_scope(self, decided: Decided, best: Reading, odds: float = _CERTAIN) -> Decided:
+        """Raise the odds of out of scope against the best path's intent to `odds`."""
+        intents = decided.evidence.intent_posteriors()
+        gain = odds * intents.get(best.intent, 1.0) - intents.get(OUT_OF_SCOPE, 0.0)
+        if gain < _NEGLIGIBLE_ODDS * (not self.with_rivals) or gain <= 0:
+            return decided
+        intents = {**intents, OUT_OF_SCOPE: intents.get(OUT_OF_SCOPE, 0.0) + gain}
+        evidence = Posteriors(
+            {intent: mass / (1 + gain) for intent, mass in intents.items()},
+            {span: mass / (1 + gain) for span, mass in decided.evidence.span_posteriors().items()},
+        )
+        if self.with_rivals:
+            return Decided(prefer_likeliest_intent(with_out_of_scope(decided.lattice, best, odds)), evidence)
+        rejected = ListedLattice(decided.lattice.words, [Reading(best.heard, OUT_OF_SCOPE, [], [], [], 0.0)])
+        return Decided(rejected if odds > 1 else decided.lattice, evidence)
+
+    def _widened(self, lattice: ConceptLattice, reading: Reading, widened: dict[Span, Span]) -> Reading:
+        """The reading itself if it splits no number. `widened` gets each span's new form."""
+        types = self.values.types
+        counting = [span.name in types and types[span.name].kinds[0] == "number" for span in reading.spans]
+        if not any(counting):
+            return reading
+        words = [lattice.words.words[label - 1].word for label in reading.heard]
+        found = value_finder(self.values.language).values(words, None)
+        numbers = [it[:2] for it in found if it.kind == "number" and not it.loose and it.last - it.first > 1]
+        spans, extents = list[Span](), list[tuple[int, int]]()
+        for span, (first, last), is_number in zip(reading.spans, reading.extents, counting, strict=True):
+            cut = [it for it in numbers if is_number and (it[0] < first < it[1] or it[0] < last < it[1])]
+            if cut and first < last:
+                first, last = min(first, *(it[0] for it in cut)), max(last, *(it[1] for it in cut))
+                widened[span] = Span(span.name, tuple(reading.heard[first:last]), None)
+                span = widened[span]
+                while extents and extents[-1][1] > first:
+                    del spans[-1], extents[-1]
+            if not extents or extents[-1][1] <= first:
+                spans.append(span)
+                extents.append((first, last))
+        return reading if extents == reading.extents else reading._replace(spans=spans, extents=extents)
+
+
+def _key(span: Span, words: Sequence[Word]) -> tuple[str, ...]:
+    return span.name, *(words[label - 1].word for label in span.labels)

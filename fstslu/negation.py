@@ -1,0 +1,208 @@
+"""Negation: what a negator takes in its scope, and whether that is the command itself."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import regex
+
+from fstslu.corpus import Parse
+from fstslu.grammar.builtin import function_words, word_table
+from fstslu.storage import State, typed
+from fstslu.text import Token, tokenise, words_of
+
+_BREAK = regex.compile(r"[,;:.!?—，。；！？]")
+_STEM = 4
+_WISH = "<wish>"
+# A verb that opens this share of an intent's sentences names its command.
+_MAIN_SHARE = 0.2
+_CONCEPT_WEIGHT = 0.5
+
+Extent = tuple[str, int, int]
+"""A concept's name, and its tokens from the first up to the last."""
+
+
+class NegationWords(NamedTuple):
+    """A language's table of negation. `grammars/words.toml` says what each set is for.
+
+    `phrases` gives the set that each negator or idiom is in. Every negator has one of the `cues` in it.
+    """
+
+    phrases: dict[tuple[str, ...], str]
+    cues: frozenset[str]
+    common: frozenset[str]
+    determiners: frozenset[str]
+    wishing: frozenset[str]
+    bridging: frozenset[str]
+    breaks: frozenset[str]
+
+
+@cache
+def negation_words(language: str) -> NegationWords:
+    """A language's own words, or else those that serve every other language."""
+    table, small = word_table(language)["negation"], function_words(language)
+    phrases = {
+        tuple(phrase.split("_")): kind
+        for kind in ("prohibiting", "reporting", "excluding", "postposed", "answering", "idioms")
+        for phrase in table.get(kind, "").split()
+    }
+    common = small.common | small.determiners | small.hesitations
+    cues = frozenset(word for it in phrases if phrases[it] != "idioms" for word in it) - common
+    sets = (frozenset(table.get(name, "").split()) for name in ("wishing", "bridging", "breaks"))
+    return NegationWords(phrases, cues, common | cues, small.determiners, *sets)
+
+
+class Scope(NamedTuple):
+    """The tokens that a negator governs, from the `first` up to the `last`.
+
+    `head` is the stem of its verb or noun, a concept's name after `$`, or empty. `kind` is `prohibiting`,
+    `reporting` or `excluding`.
+    """
+
+    first: int
+    last: int
+    head: str
+    kind: str
+
+
+def scopes(text: str, tokens: Sequence[Token], concepts: Sequence[Extent], language: str) -> Iterator[Scope]:
+    """Each negation's scope, which runs to the end of its clause. A negator inside a value has none."""
+    table, words = negation_words(language), [token.word for token in tokens]
+    names = {at: name for name, first, last in concepts for at in range(first, last)}
+    clauses = [
+        at
+        for at in range(1, len(words))
+        if words[at] in table.breaks or _BREAK.search(text, tokens[at - 1].end, tokens[at].start)
+    ]
+    at = opening = 0
+    while at < len(words):
+        opening = at if at in clauses else opening
+        phrase = next((it for n in (4, 3, 2, 1) if (it := tuple(words[at : at + n])) in table.phrases), ())
+        kind, first = table.phrases.get(phrase), at + len(phrase)
+        # A tagger may take any unknown word for a value, so one that opens the sentence is not trusted.
+        if kind in (None, "idioms") or (at in names and not table.common.issuperset(words[:at])):
+            at = max(first, at + 1)
+            continue
+        last = next((it for it in clauses if it >= first), len(words))
+        if kind == "answering" and (first == last or words[first] in table.common):
+            at = first
+            continue
+        verb = next((it for it in range(opening, at) if words[it] not in table.common), None)
+        if kind == "postposed" and verb is not None and verb not in names:
+            first = first if table.determiners.intersection(words[opening:verb]) else opening
+        head = _head(words, names, first, last, table)
+        if kind != "excluding" and (kind != "reporting" or table.wishing.intersection(words[first:last][:2])):
+            kind = "prohibiting"
+        yield Scope(first, last, head, kind)
+        # The second word of `ne ... pas` is no further negation.
+        at += len(phrase)
+        at = next((it + 1 for it in range(at, last) if table.phrases.get((words[it],)) == "postposed"), at)
+
+
+def _head(words: Sequence[str], names: Mapping[int, str], first: int, last: int, table: NegationWords) -> str:
+    """`don't want the room` negates a wish, and `don't want to cancel` the cancelling."""
+    head = ""
+    for at in range(first, last):
+        word = words[at]
+        if word in table.bridging:
+            head = ""
+        elif word in table.wishing and at not in names:
+            head = _WISH
+        elif at in names or word not in table.common:
+            return head or (f"${names[at]}" if at in names else word[:_STEM])
+    return head or (_WISH if table.wishing.intersection(words[first:last]) else "")
+
+
+class Usage(NamedTuple):
+    """Of an intent's sentences: the heads that they negate, and the stems of the verbs that they affirm."""
+
+    negated: list[str]
+    verbs: list[str]
+    main_verbs: list[str]
+
+
+class Negation(NamedTuple):
+    """What a corpus shows of negation, by intent."""
+
+    language: str
+    usages: dict[str, Usage]
+
+    @classmethod
+    def learn(cls, lines: Iterable[Parse], language: str) -> "Negation":
+        """From labelled lines."""
+        table = negation_words(language)
+        verbs: dict[str, Counter[str]] = defaultdict(Counter)
+        negated: dict[str, set[str]] = defaultdict(set)
+        in_scope: dict[str, set[str]] = defaultdict(set)
+        for line in lines:
+            if line.intent is None:
+                continue
+            found = []
+            if not table.cues.isdisjoint(words := words_of(line.text)):
+                tokens = tokenise(line.text)
+                found = list(scopes(line.text, tokens, _extents(line, tokens), language))
+            for scope in found:
+                negated[line.intent].add(scope.head)
+                in_scope[line.intent].update(word[:_STEM] for word in words[scope.first : scope.last])
+            opening = words_of(line.text[: line.concepts[0].start]) if line.concepts else words
+            verb = next((it for it in opening if it not in table.common and it not in table.wishing), "")
+            verbs[line.intent]["" if found else verb[:_STEM]] += 1
+        usages = {}
+        for intent, counts in verbs.items():
+            main = {verb for verb in counts if verb and counts[verb] >= _MAIN_SHARE * counts.total()}
+            usages[intent] = Usage(
+                *map(sorted, (negated[intent], set(counts) - {""}, main - in_scope[intent]))
+            )
+        return cls(language, usages)
+
+    def judge(
+        self,
+        text: str,
+        tokens: Sequence[Token],
+        intent: str,
+        concepts: Sequence[Extent],
+        weight: Callable[[str], float],
+    ) -> tuple[bool, list[int]]:
+        """Whether a reading's command is negated, and which of its concepts a negation may rule out.
+
+        `weight` says how telling a word is of the intent.
+        """
+        usage, doubted = self.usages.get(intent, Usage([], [], [])), []
+        weights = [weight(token.word) for token in tokens]
+        for _, first, _ in concepts:
+            weights[min(first, len(weights) - 1)] += _CONCEPT_WEIGHT
+        for first, last, head, kind in scopes(text, tokens, concepts, self.language):
+            stems, inside = {token.word[:_STEM] for token in tokens[first:last]}, sum(weights[first:last])
+            if kind == "prohibiting" and not stems.isdisjoint(usage.main_verbs):
+                return True, []
+            if head in usage.negated:
+                continue
+            if kind != "excluding" and head in usage.verbs:
+                return True, []
+            # A bare `don't` takes back what came before it.
+            if kind == "prohibiting" and (not head or inside >= sum(weights) - inside):
+                return True, []
+            doubted += [number for number, (_, start, _) in enumerate(concepts) if first <= start < last][:1]
+        return False, doubted
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return dict(self.usages)
+
+    @classmethod
+    def from_state(cls, state: State, language: str) -> "Negation":
+        """What gave `state`."""
+        usages = typed(state, dict[str, tuple[list[str], list[str], list[str]]])
+        return cls(language, {intent: Usage(*usage) for intent, usage in usages.items()})
+
+
+def _extents(line: Parse, tokens: Sequence[Token]) -> list[Extent]:
+    return [
+        (
+            it.name,
+            sum(token.end <= it.start for token in tokens),
+            sum(token.start < it.end for token in tokens),
+        )
+        for it in line.concepts
+    ]

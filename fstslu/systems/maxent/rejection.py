@@ -1,0 +1,199 @@
+"""How far a sentence is in scope: by the classifier, the tagger's concepts and the words left over."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fstslu.features.sentences import feature_room, intent_features
+from fstslu.features.templates import BEFORE, FIRST_HINT, HINT_COUNT, PLACES, Index, find_pairs, unpack
+from fstslu.features.vocabulary import CATEGORY, CONTENT, DETERMINER, KIND, NUMERAL, STEM, WORD
+from fstslu.jit import called, kernel, subroutine
+from fstslu.storage import State, array, offsets
+from fstslu.systems.examples import Examples
+from fstslu.systems.maxent.classifier import MaxEnt
+
+TERMS = {
+    "the classifier's score for the intent": 0.43,
+    "its two most telling keywords": 1.6,
+    "the concepts' confidences": 0.8,
+    "no content word of the intent": -0.4,
+    "share of unexplained words, where values are seldom new": -2.3,
+    "share of unexplained words, where wordings are seldom new": -1.1,
+    "an unexplained noun phrase beside at most one known word": -1.0,
+    "content words that only other intents have": 1.5,
+    "unknown words that start like one of the intent's": 0.6,
+}
+"""The in-scope score sums these terms. The weights come from one logistic regression over many corpora."""
+_SCORE, _KEYWORDS, _CONCEPTS, _NO_CONTENT, _NEW_VALUES, _NEW_WORDS, _OBJECT, _BORROWED, _STEMS = range(
+    len(TERMS)
+)
+_WEIGHTS = tuple(TERMS.values())
+# How fast the log odds of out of scope fall as the score rises.
+_STEEPNESS = 2.5
+# By how many spreads the cut moves with the threshold's log odds.
+_THRESHOLD_REACH = 0.6
+# A word inside a value says less of the intent than one outside.
+_IN_VALUE = 0.6
+
+
+class Rejector(NamedTuple):
+    """Word `w` occurs with the `intents` from `starts[w]` up to `starts[w + 1]`, with a weight in `keywords`.
+
+    `novelty` has for each intent how often a sentence brings a new word in a value, and how often outside.
+    At a `threshold` of one half, a sentence that scores below `cut` is rejected. `spread` is the scores'.
+    """
+
+    starts: np.ndarray
+    intents: np.ndarray
+    keywords: np.ndarray
+    novelty: np.ndarray
+    cut: float = 0.0
+    spread: float = 1.0
+    threshold: float = 0.5
+
+    @classmethod
+    def of(cls, examples: Examples, chosen: np.ndarray, word_count: int, intent_count: int) -> "Rejector":
+        """Count the chosen sentences. `intent_count` leaves out the null intent."""
+        sizes, chosen = np.diff(examples.starts), chosen & (examples.groups < intent_count)
+        rows = chosen.repeat(sizes)
+        rows[examples.starts[1:] - 1] = False
+        words, intents = examples.tokens[rows, WORD].astype(np.int64), examples.groups.repeat(sizes)[rows]
+        in_value, width = examples.tags[rows] > 0, max(intent_count, 1)
+        pairs, places = np.unique(words * width + intents, return_inverse=True)
+        owners, own_intents = np.divmod(pairs, width)
+        starts = owners.searchsorted(np.arange(word_count + 1)).astype(np.int32)
+        lines = np.bincount(examples.groups[chosen], minlength=intent_count)
+        shares = np.bincount(places, np.where(in_value, _IN_VALUE, 1.0)) / lines[own_intents]
+        keywords = np.sqrt(np.minimum(shares, 1) / np.diff(starts)[owners])
+        # Good-Turing: words that occur once stand for those that have not occurred yet.
+        is_new = (np.bincount(words)[words] == 1) & (examples.tokens[rows, KIND] == CONTENT)
+        new = [np.bincount(intents[is_new & it], minlength=intent_count) for it in (in_value, ~in_value)]
+        novelty = np.minimum(np.column_stack([new[0], new[1] + 0.5]) / (lines[:, None] + 1), 1)
+        return cls(
+            starts, own_intents.astype(np.int32), keywords.astype(np.float32), novelty.astype(np.float32)
+        )
+
+    def keyword(self, word: int, intent: int) -> float:
+        """How telling a word is of an intent, up to 1. It is 0 if the intent's sentences lack it."""
+        entries = slice(self.starts[word], self.starts[word + 1])
+        return float(self.keywords[entries][self.intents[entries] == intent].sum())
+
+    def state(self) -> State:
+        """What a model file holds."""
+        return self._asdict()
+
+    @classmethod
+    def from_state(cls, state: State, word_count: int, intent_count: int) -> "Rejector":
+        """The rejector that gave `state`."""
+        cut, spread, threshold = (float(state[name]) for name in ("cut", "spread", "threshold"))
+        intents = array(state["intents"], np.int32, (None,), below=intent_count)
+        novelty = array(state["novelty"], np.float32, (intent_count, 2))
+        if not (
+            math.isfinite(cut) and 0 < spread < math.inf and 0 <= threshold <= 1 and (novelty[:, 1] > 0).all()
+        ):
+            raise ValueError("the rejector's calibration is out of range")
+        starts = offsets(state["starts"], word_count, len(intents))
+        keywords = array(state["keywords"], np.float32, (len(intents),))
+        return cls(starts, intents, keywords, novelty, cut, spread, threshold)
+
+
+@subroutine
+def _keyword(rejector: Rejector, word: int, intent: int) -> float:
+    for entry in range(rejector.starts[word], rejector.starts[word + 1]):
+        if rejector.intents[entry] == intent:
+            return rejector.keywords[entry]
+    return 0.0
+
+
+@subroutine
+def _is_hinted(token: np.ndarray) -> bool:
+    """Whether a list, a grammar or a built-in category accounts for a word."""
+    found = token[CATEGORY] != 0
+    for slot in range(token[HINT_COUNT]):
+        found |= token[FIRST_HINT + slot] % PLACES < BEFORE
+    return found
+
+
+@called
+def in_scope_score(
+    model: Any, sentence: np.ndarray, features: np.ndarray, intent: int, tagged: np.ndarray, terms: np.ndarray
+) -> float:
+    """Write the `TERMS` and return their weighted sum. `model` is the index, classifier and rejector.
+
+    `features` are the classifier's. By word, `tagged` has the posterior of its concept, given the intent,
+    and that again where the concept opens.
+    """
+    _, maxent, rejector = model
+    score, norm = 0.0, 1e-12
+    for at in range(len(features)):
+        score += maxent.sizes[features[at], 1] * maxent.weights[features[at], intent]
+        norm += maxent.sizes[features[at], 0] ** 2
+    first = second = telling = concepts = unexplained = new_object = 0.0
+    content = known = hinted = borrowed = stems = 0
+    in_phrase = False
+    for at in range(len(sentence) - 1):
+        token = sentence[at]
+        keyword, stem = _keyword(rejector, token[WORD], intent), token[STEM]
+        concepts += tagged[at, 1]
+        if token[KIND] != CONTENT and token[KIND] != NUMERAL:
+            in_phrase, telling = in_phrase or token[KIND] == DETERMINER, max(telling, keyword)
+            continue
+        content += 1
+        is_known = rejector.starts[token[WORD]] < rejector.starts[token[WORD] + 1]
+        if keyword > 0:
+            first, second = max(first, keyword), max(second, min(first, keyword))
+            known, in_phrase = known + 1, False
+        elif _is_hinted(token):
+            hinted, in_phrase = hinted + 1, False
+        elif not is_known and stem and maxent.weights[stem, intent] > 0:
+            stems += 1
+        else:
+            unexplained += 1 - tagged[at, 0]
+            borrowed += is_known
+            new_object = max(new_object, (1 - tagged[at, 0]) * in_phrase)
+    if not content:
+        # Such as `yes`, or `who are you`.
+        first, known = telling, telling > 0
+    share, root = unexplained / (content + 1), math.sqrt(max(len(sentence) - 1, 1))
+    terms[_SCORE], terms[_KEYWORDS] = score / math.sqrt(norm) + maxent.bias[intent], first + second
+    terms[_CONCEPTS], terms[_NO_CONTENT] = concepts, known + stems == 0
+    terms[_NEW_VALUES] = share * (1 - rejector.novelty[intent, 0])
+    terms[_NEW_WORDS] = share * -math.log(rejector.novelty[intent, 1])
+    terms[_OBJECT] = new_object * (known + stems + hinted <= 1)
+    terms[_BORROWED], terms[_STEMS] = borrowed / root, stems / root
+    total = 0.0
+    for term in range(len(_WEIGHTS)):
+        total += _WEIGHTS[term] * terms[term]
+    return total
+
+
+@subroutine
+def rejection_odds(
+    model: Any, sentence: np.ndarray, features: np.ndarray, intent: int, tagged: np.ndarray, terms: np.ndarray
+) -> float:
+    """The odds of out of scope against the intent. `features` is work space, of `feature_room` cells."""
+    rejector = model[2]
+    if rejector.threshold == 0 or intent >= len(rejector.novelty):
+        return 0.0
+    count = intent_features(model[0], sentence, features[:0], features)
+    score = in_scope_score(model, sentence, features[:count], intent, tagged, terms)
+    shift = _THRESHOLD_REACH * math.log(rejector.threshold / max(1 - rejector.threshold, 1e-300))
+    return math.exp(min(_STEEPNESS * (rejector.cut + shift * rejector.spread - score), 30.0))
+
+
+@kernel
+def odds_of_strings(arrays: Any, records: bytes, intent: int, tagged: np.ndarray) -> np.ndarray:
+    """`rejection_odds` of each encoded word string. `arrays` are the basis's."""
+    model = Index(*arrays[0]), MaxEnt(*arrays[1]), Rejector(*arrays[2])
+    tokens, starts = unpack(records)
+    odds, terms = np.empty(len(starts) - 1), np.empty(len(_WEIGHTS))
+    for number in range(len(odds)):
+        sentence, own = (
+            tokens[starts[number] : starts[number + 1]],
+            tagged[starts[number] : starts[number + 1]],
+        )
+        find_pairs(model[0], sentence)
+        features = np.empty(feature_room(len(sentence)), np.int32)
+        odds[number] = rejection_odds(model, sentence, features, intent, own, terms)
+    return odds
