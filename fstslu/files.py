@@ -4,10 +4,11 @@ import gzip
 import io
 import os
 import shutil
+import stat
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -16,6 +17,7 @@ from fstslu.printing import terminal_safe
 from fstslu.temporary import exit_on_signals
 
 FilePath = str | os.PathLike[str]
+Create = Callable[[FilePath], AbstractContextManager[BinaryIO]]
 
 # Room for a line with large lists, yet a file without line breaks cannot fill the memory.
 MAX_LINE_CHARACTERS = 16_000_000
@@ -23,11 +25,43 @@ MAX_LINE_CHARACTERS = 16_000_000
 MAX_EXPANSION = 500
 _ALWAYS_UNPACKED = 1_000_000
 _BLOCK = 1 << 21
+# The files that the command has read. A Python program may well save a model where it loaded it.
+_inputs: set[tuple[int, int]] | None = None
 
 
 def name_of(path: FilePath) -> str:
     """What messages call the file."""
     return "<stdin>" if path == "-" else os.fspath(path)
+
+
+@contextmanager
+def protecting_inputs() -> Iterator[None]:
+    """Within the block, no file that this process reads can be replaced, under any of its names."""
+    global _inputs
+    outer, _inputs = _inputs, set()
+    try:
+        yield
+    finally:
+        _inputs = outer
+
+
+def note_input(path: FilePath) -> None:
+    """Count a file as read. The readers in this module do so themselves. `-` is standard input."""
+    if _inputs is not None and (identity := _identity(0 if path == "-" else path)):
+        _inputs.add(identity)
+
+
+def check_not_input(path: FilePath, kind: str = "output") -> None:
+    """Refuse to write over a protected file. `kind` is for the message."""
+    if _inputs and _identity(path) in _inputs:
+        raise InputError(os.fspath(path), f"the {kind} would overwrite this input")
+
+
+def _identity(file: FilePath | int) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG((found := os.stat(file)).st_mode):
+            return found.st_dev, found.st_ino
+    return None
 
 
 def read_lines(path: FilePath) -> Iterator[tuple[str, str]]:
@@ -49,6 +83,7 @@ def read_text(path: FilePath) -> str:
 
 def read_bytes(path: FilePath) -> bytes:
     """A whole file, for formats that name their own encoding."""
+    note_input(path)
     try:
         return Path(path).read_bytes()
     except OSError as error:
@@ -86,6 +121,7 @@ def read_start(path: FilePath, size: int) -> bytes:
 @contextmanager
 def open_binary(path: FilePath) -> Iterator[BinaryIO]:
     """A file to read, unpacked if it is gzipped and its name says so. `-` is standard input."""
+    note_input(path)
     if path == "-":
         yield sys.stdin.buffer
         return
@@ -124,26 +160,54 @@ class _Unpacking(io.RawIOBase):
 @contextmanager
 def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
     """Give a binary file that replaces `path` once the block ends without an error."""
+    with write_together() as create, create(path) as file:
+        yield file
+
+
+@contextmanager
+def write_together() -> Iterator[Create]:
+    """Give a function like `write_atomically`, whose files replace nothing until this block has ended too."""
+    drafts: list[tuple[FilePath, Path, Path]] = []
+
+    @contextmanager
+    def create(path: FilePath) -> Iterator[BinaryIO]:
+        check_not_input(path)
+        with _naming_failure(path):
+            if os.path.exists(path) and not os.path.isfile(path):
+                # A device or a pipe is written to, never replaced; a folder fails here.
+                with open(path, "wb") as file:
+                    yield terminal_safe(file)
+                return
+            target = Path(os.path.realpath(path))
+            # Not tempfile, whose files ignore the umask.
+            draft = target.with_name(f".fstslu-{os.urandom(8).hex()}.tmp")
+            drafts.append((path, draft, target))
+            with open(draft, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+
+    with exit_on_signals():
+        try:
+            yield create
+            # Again, since input is streamed while the output is written.
+            for path, _, _ in drafts:
+                check_not_input(path)
+            for path, draft, target in drafts:
+                with _naming_failure(path):
+                    os.replace(draft, target)
+        finally:
+            for _, draft, _ in drafts:
+                with suppress(OSError):
+                    draft.unlink()
+
+
+@contextmanager
+def _naming_failure(path: FilePath) -> Iterator[None]:
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe is written to, never replaced; a folder fails here.
-            with open(path, "wb") as file:
-                yield terminal_safe(file)
-            return
-        target = Path(os.path.realpath(path))
-        # Not tempfile, whose files ignore the umask.
-        draft = target.with_name(f".fstslu-{os.urandom(8).hex()}.tmp")
-        with exit_on_signals():
-            try:
-                with open(draft, "xb") as file:
-                    if target.exists():
-                        shutil.copymode(target, draft)
-                    yield file
-                    file.flush()
-                    os.fsync(file.fileno())
-                os.replace(draft, target)
-            finally:
-                draft.unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise InputError(os.fspath(path), f"cannot write the file: {error.strerror or error}") from error
 
