@@ -20,6 +20,7 @@ from fstslu.cli.commands import (
     serve,
     train,
 )
+from fstslu.files import protecting_inputs
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("train")(train.train)
@@ -48,6 +49,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
 def _fstslu(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -56,3 +58,4 @@ def _fstslu(
 
     Try: fstslu parse "a double room in Lyon for two nights"
     """
+    context.with_resource(protecting_inputs())
