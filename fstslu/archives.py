@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from fstslu.errors import InputError
-from fstslu.files import FilePath, check_expansion, name_of, open_binary
+from fstslu.files import FilePath, check_expansion, name_of, note_input, open_binary
 from fstslu.temporary import temporary_folder
 
 MAX_MEMBERS = 100_000
@@ -57,6 +57,7 @@ def _members(path: FilePath) -> Iterator[tuple[str, int, IO[bytes] | None]]:
     import zipfile
 
     if os.fspath(path).lower().endswith(".zip"):
+        note_input(path)
         with zipfile.ZipFile(path) as archive:
             for entry in archive.infolist():
                 with archive.open(entry) as member:

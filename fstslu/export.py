@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fstslu.errors import FstsluError, InputError
-from fstslu.files import FilePath, write_atomically
+from fstslu.files import FilePath, write_together
 from fstslu.grammar.export import labelled_fst
 from fstslu.lattice.openfst import symbol_table
 from fstslu.model import Model
@@ -27,9 +27,10 @@ def export_model(model: Model, folder: FilePath) -> list[Path]:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(str(folder), f"cannot make the folder: {error.strerror or error}") from error
-    for path, data in files.items():
-        with write_atomically(path) as file:
-            file.write(data)
+    with write_together() as create:
+        for path, data in files.items():
+            with create(path) as file:
+                file.write(data)
     return list(files)
 
 

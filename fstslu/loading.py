@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from fstslu.errors import FstsluError
-from fstslu.files import FilePath
+from fstslu.files import FilePath, read_bytes
 from fstslu.model import Model, read_model
 from fstslu.resources import PACKAGE, cache_folder, shipped
 
@@ -21,7 +21,7 @@ def _travel_model() -> Model:
     # Named after the data and the code, so that no upgrade meets a stale model.
     digest = hashlib.sha256()
     for source in [corpus, *sorted(grammars.rglob("*.*")), *sorted(PACKAGE.rglob("*.py"))]:
-        digest.update(source.read_bytes())
+        digest.update(read_bytes(source))
     path = cache_folder() / f"travel-{digest.hexdigest()[:16]}.fstslu"
     with suppress(FstsluError):
         return read_model(path)
@@ -32,6 +32,7 @@ def _travel_model() -> Model:
     model = train(read_corpus(corpus), grammars=[grammars / "travel" / "en.gram"])
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # A damaged one has been read, so it could not be replaced.
         model.save(path)
     except (OSError, FstsluError) as error:
         print(

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, get_args, get_origin
 import numpy as np
 
 from fstslu.errors import InputError
-from fstslu.files import write_atomically
+from fstslu.files import note_input, write_atomically
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 << 30
@@ -51,6 +51,7 @@ def save_state(state: State, path: str | os.PathLike[str]) -> None:
 def load_state(path: str | os.PathLike[str], build: Callable[[State], Loaded]) -> Loaded:
     """Read a model file and give its state to `build`. Whatever is wrong with the file is an `InputError`."""
     place = os.fspath(path)
+    note_input(place)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:

@@ -13,6 +13,7 @@ import typer
 import fstslu
 from fstslu.cli.options import Now
 from fstslu.errors import FstsluError, InputError, suggestion
+from fstslu.files import note_input
 
 if TYPE_CHECKING:
     from fstslu.answering.requests import Request
@@ -118,6 +119,9 @@ class Choice:
         from fstslu.lattice.formats.options import Options
 
         options = Options(self.from_format, self.words, self.acoustic_scale, self.frame_shift)
+        # All are inputs, even if --id is found before they are read.
+        for path in [*self.paths, *filter(None, [self.words])]:
+            note_input(path)
         yield from read_arguments(filter(_is_sentence, self.inputs or ()))
         for path in self.paths:
             kind = self.from_format or format_of(path)

@@ -21,7 +21,7 @@ from fstslu.corpus.seq_folder import write_seq_folder
 from fstslu.corpus.sheets import write_sheet
 from fstslu.corpus.snips import write_snips_json, write_snips_yaml
 from fstslu.errors import FstsluError, FstsluWarning, InputError, suggestion
-from fstslu.files import FilePath, write_atomically
+from fstslu.files import FilePath, write_together
 from fstslu.temporary import temporary_folder
 
 
@@ -80,9 +80,10 @@ def convert_corpus(lines: Sequence[Utterance], path: FilePath, to: str | None = 
     named = [replace(line, intent=_intent_name(line)) for line in kept] if is_named else kept
     written = form.write(named, definitions_of(lines))
     back = _read_back(written, form.suffixes[0], len(kept), os.fspath(path))
-    for file, data in _files(written, Path(path)):
-        with write_atomically(file) as stream:
-            stream.write(data)
+    with write_together() as create:
+        for file, data in _files(written, Path(path)):
+            with create(file) as stream:
+                stream.write(data)
     return report + losses(kept, back)
 
 

@@ -8,7 +8,7 @@ from fstslu.archives import is_archive, unpacked
 from fstslu.corpus.json_lines import read_json_lines
 from fstslu.corpus.rows import read_extras
 from fstslu.errors import InputError
-from fstslu.files import FilePath, name_of
+from fstslu.files import FilePath, name_of, note_input
 from fstslu.lattice import WordLattice, read_input
 from fstslu.lattice.formats import ctm, fst_binary, fst_text, kaldi, mesh, nbest, slf
 from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by_name, format_of
@@ -65,6 +65,9 @@ def _read_folder(folder: FilePath, options: Options) -> Placed:
     ]
     if not paths:
         raise InputError(name_of(folder), f"no file in it has the extension of recogniser output: {_KNOWN}")
+    # All are inputs, even if the caller stops at the one that it wants.
+    for path in paths:
+        note_input(path)
     for path in paths:
         yield from _read_file(path, options)
 

@@ -90,6 +90,11 @@ def compare(
     if [corpus, dev or corpus, test or corpus, *asr].count("-") > 1:
         raise FstsluError("standard input can be only one of TRAIN, --dev, --test and --asr")
     if html is not None:
+        if grammars:
+            from fstslu.grammar.loading import read_grammars
+
+            # Folds may read them only in other processes, and this one must know the files that they name.
+            read_grammars(grammars, language)
         check_output(html, "page", "--html", sources)
     # One clock for all systems, even in a run that passes midnight.
     now = now or datetime.now()

@@ -1,6 +1,5 @@
 """`fstslu convert`."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -30,9 +29,6 @@ def convert(
     to = format_for(output, to)
     if to != "seq":
         check_output(output, "corpus", "OUT", [source])
-    elif os.path.isdir(output):
-        for name in ("seq.in", "seq.out"):
-            check_output(os.path.join(output, name), "corpus", "OUT", [source, os.path.join(source, name)])
     lines = read_corpus(source, partition)
     for loss in convert_corpus(lines, output, to):
         say(f"warning: {to} cannot hold {loss}")

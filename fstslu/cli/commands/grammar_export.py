@@ -1,11 +1,8 @@
 """`fstslu grammar export`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from fstslu.errors import InputError
 
 
 def export(
@@ -27,6 +24,4 @@ def export(
     from fstslu.grammar.export import export_grammar
     from fstslu.grammar.loading import read_grammars
 
-    if any(Path(output).resolve() == Path(path).resolve() for path in paths):
-        raise InputError(output, "the export would overwrite this input")
     export_grammar(read_grammars(paths, language), output, dictionary)

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from fstslu.errors import FstsluError, InputError
-from fstslu.files import FilePath, name_of, write_atomically
+from fstslu.files import Create, FilePath, name_of, write_together
 from fstslu.lattice.concepts import ConceptLattice
 from fstslu.lattice.formats import ctm, fst_text, kaldi, mesh, nbest, slf
 from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by_name
@@ -41,10 +41,11 @@ def write_lattices(lattices: Iterable[Lattice], path: FilePath, format: str | No
     if kind is None:
         cause = f"the name does not tell the format; give --to and one of {', '.join(EXTENSIONS)}"
         raise InputError("" if path == "-" else name_of(path), cause)
-    if is_folder(path):
-        _write_folder(lattices, Path(path), kind)
-    else:
-        _write_file(lattices, path, kind)
+    with write_together() as create:
+        if is_folder(path):
+            _write_folder(create, lattices, Path(path), kind)
+        else:
+            _write_file(create, lattices, path, kind)
 
 
 def is_folder(path: FilePath) -> bool:
@@ -52,7 +53,7 @@ def is_folder(path: FilePath) -> bool:
     return path != "-" and (os.path.isdir(path) or os.fspath(path).endswith(os.sep))
 
 
-def _write_folder(lattices: Iterable[Lattice], folder: Path, kind: str) -> None:
+def _write_folder(create: Create, lattices: Iterable[Lattice], folder: Path, kind: str) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -64,10 +65,12 @@ def _write_folder(lattices: Iterable[Lattice], folder: Path, kind: str) -> None:
         while not name or name.casefold() in taken:
             name += f"-{number}"
         taken.add(name.casefold())
-        _write_file([lattice], folder / f"{name}{EXTENSIONS[kind][0]}", kind, number)
+        _write_file(create, [lattice], folder / f"{name}{EXTENSIONS[kind][0]}", kind, number)
 
 
-def _write_file(lattices: Iterable[Lattice], path: FilePath, kind: str, first: int = 1) -> None:
+def _write_file(
+    create: Create, lattices: Iterable[Lattice], path: FilePath, kind: str, first: int = 1
+) -> None:
     table: dict[str, int] = {}
     if kind == "kaldi" and path == "-":
         raise FstsluError("a Kaldi archive needs a symbol table beside it; name a file with -o")
@@ -86,14 +89,14 @@ def _write_file(lattices: Iterable[Lattice], path: FilePath, kind: str, first: i
         terminal_safe(sys.stdout.buffer).writelines(parts)
         sys.stdout.buffer.flush()
         return
-    with write_atomically(path) as file:
+    with create(path) as file:
         if os.fspath(path).lower().endswith(".gz"):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                 packed.writelines(parts)
         else:
             file.writelines(parts)
-    if kind in ("kaldi", "fst-text") and os.path.isfile(path):
-        with write_atomically(own_table(path)) as file:
+    if kind in ("kaldi", "fst-text") and (os.path.isfile(path) or not os.path.exists(path)):
+        with create(own_table(path)) as file:
             file.writelines(map(str.encode, table_lines(table)))
 
 
