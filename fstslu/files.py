@@ -25,6 +25,14 @@ MAX_LINE_CHARACTERS = 16_000_000
 MAX_EXPANSION = 500
 _ALWAYS_UNPACKED = 1_000_000
 _BLOCK = 1 << 21
+_NOT_TEXT = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls"), "an Excel workbook; save the sheet as CSV UTF-8"),
+    ".ods": "an OpenDocument spreadsheet; save the sheet as CSV in UTF-8",
+    ".numbers": "a Numbers spreadsheet; export the sheet as CSV in UTF-8",
+    **dict.fromkeys((".docx", ".doc"), "a Word document; save it as plain text in UTF-8"),
+    ".parquet": "a Parquet table; export it as CSV or JSON Lines",
+    ".zip": "a zip archive; unpack it first",
+}
 # The files that the command has read. A Python program may well save a model where it loaded it.
 _inputs: set[tuple[int, int]] | None = None
 
@@ -105,6 +113,8 @@ def check_utf8(text: str, name: str, line: int) -> None:
     try:
         text.encode()
     except UnicodeEncodeError as error:
+        if kind := _NOT_TEXT.get(Path(name).suffix.lower()):
+            raise InputError(name, f"this is {kind}") from None
         line += text.count("\n", 0, error.start)
         raise InputError(f"{name}:{line}", "not UTF-8 text; save the file as UTF-8") from None
 

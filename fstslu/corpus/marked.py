@@ -2,12 +2,13 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from fstslu.corpus.parse import Parse
 from fstslu.corpus.segments import Segment, join_segments, segments_of
-from fstslu.errors import InputError
+from fstslu.errors import FstsluWarning, InputError
 
 _PART = re.compile(
     r"""\\(?P<escaped>[\[\]()\\])
@@ -16,6 +17,8 @@ _PART = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\([\[\]()\\])")
+SPACED_MARK = re.compile(r"""\[[^\[\]]++\]\s++(?:\([^()]++\)|\{\s*+["']entity)""")
+"""A mark with a space before its label, which makes it plain text."""
 
 
 def read_marked(marked: str, place: str, intent: str | None = None) -> Parse:
@@ -40,11 +43,19 @@ def write_marked(parse: Parse) -> str:
     return "".join(pieces)
 
 
+def warn_of_broken_mark(words: str, place: str) -> None:
+    """Say that words which were probably meant as a mark give no concept."""
+    cause = f"{words.strip()[:60]!r} looks like a broken mark, and is read as plain words"
+    warnings.warn(str(InputError(place, cause)), FstsluWarning, stacklevel=3)
+
+
 def _segments(marked: str, place: str) -> Iterator[Segment]:
     for part in _PART.finditer(marked):
         if part["broken"]:
             raise InputError(place, "a mark is [words](concept) or [words](concept=value), and none nests")
         if part["words"] is None:
+            if spaced := SPACED_MARK.match(marked, part.start()):
+                warn_of_broken_mark(spaced[0], place)
             yield Segment(part["escaped"] or part[0])
             continue
         name, equals, value = (it.strip() for it in part["label"].partition("="))

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fstslu.corpus.json_lines import decode_json_line
+from fstslu.corpus.marked import SPACED_MARK, warn_of_broken_mark
 from fstslu.corpus.parse import Parse
 from fstslu.corpus.segments import Segment, segments_of
 from fstslu.errors import FstsluWarning, InputError, suggestion
@@ -77,9 +78,8 @@ def write_rasa_marks(parse: Parse) -> str:
 
 
 def _plain(words: str, place: str) -> Segment:
-    if _BROKEN.search(words):
-        cause = f"{words.strip()[:60]!r} looks like a broken mark, and is read as plain words"
-        warnings.warn(f"{place}: {cause}", FstsluWarning, stacklevel=2)
+    if _BROKEN.search(words) or SPACED_MARK.search(words):
+        warn_of_broken_mark(words, place)
     return Segment(words)
 
 

@@ -49,10 +49,11 @@ def read_sheet(lines: Lines) -> tuple[list[Utterance], list[str | None]]:
         )
     columns = _columns(header)
     if columns["text"] == SPEECHBRAIN_COLUMN:
-        return [read_speechbrain_row(row, place) for place, row in read_rows(lines, header)], []
+        rows = read_rows(lines, header, (SPEECHBRAIN_COLUMN, "id"))
+        return [read_speechbrain_row(row, place) for place, row in rows], []
     _check_header(lines, header, columns)
     utterances, partitions = [], []
-    for place, cells in read_rows(lines, header):
+    for place, cells in read_rows(lines, header, columns.values()):
         row = {key: cells[name] for key, name in columns.items() if cells[name]}
         utterances.append(_utterance(row, place))
         partitions.append(read_partition(row, place))

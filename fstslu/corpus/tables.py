@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from fstslu.errors import InputError
+from fstslu.errors import FstsluWarning, InputError
 
 Rows = Iterator[tuple[str, dict[str, str]]]
 Lines = Sequence[tuple[str, str]]
@@ -28,6 +29,7 @@ class Header(NamedTuple):
     at: int
     delimiter: str
     names: list[str]
+    is_quoted: bool
 
 
 def possible_headers(lines: Lines) -> Iterator[Header]:
@@ -38,24 +40,20 @@ def possible_headers(lines: Lines) -> Iterator[Header]:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         except csv.Error:
             continue
-        yield Header(at, delimiter, list(map(_column_name, cells)))
+        yield Header(at, delimiter, list(map(_column_name, cells)), line.startswith('"'))
 
 
-def read_rows(lines: Lines, header: Header) -> Rows:
-    """The place of each row below the header, and its cells by column name. Empty rows are left out."""
-    names, body = header.names, lines[header.at + 1 :]
-    reader = csv.reader(
-        (f"{text}\n" for _, text in body), delimiter=header.delimiter, skipinitialspace=True, strict=True
-    )
-    while reader.line_num < len(body):
-        place = body[reader.line_num][0]
-        try:
-            cells = [cell.strip() for cell in next(reader)]
-        except csv.Error as error:
-            raise InputError(place, f"broken CSV: {error}") from None
-        if not any(cells):
+def read_rows(lines: Lines, header: Header, used: Collection[str]) -> Rows:
+    """The place of each row below the header, and its cells by column name. Empty rows are left out.
+
+    A row may end after the last column that is `used`.
+    """
+    names = header.names
+    needed = max(at for at, name in enumerate(names, 1) if name in used)
+    for place, row in _split_rows(lines, header, needed):
+        if not any(cells := [cell.strip() for cell in row]):
             continue
-        if len(cells) < len(names) - names.count("") or any(cells[len(names) :]):
+        if len(cells) < needed or any(cells[len(names) :]):
             hint = f"; quote a cell that holds {header.delimiter!r}" * (len(cells) > len(names))
             raise InputError(place, f"the row has {len(cells)} cells, but the header has {len(names)}{hint}")
         # Tables joined with `cat` repeat their header.
@@ -70,6 +68,37 @@ def write_table(rows: Iterable[Iterable[str]], delimiter: str) -> str:
     writer = csv.writer(table, delimiter=delimiter, quoting=csv.QUOTE_ALL)
     writer.writerows([_guarded(cell.strip()) for cell in row] for row in rows)
     return f"\ufeff{table.getvalue()}"
+
+
+def _split_rows(lines: Lines, header: Header, needed: int) -> Iterator[tuple[str, list[str]]]:
+    """Spreadsheets quote cells between tabs as they do in CSV, but most other programs never do.
+
+    So there, quotes are text where they are not sound CSV, or would join what are whole rows or needed cells.
+    """
+    at, delimiter = header.at + 1, header.delimiter
+    may_be_text = delimiter == "\t" and not header.is_quoted
+    while at < len(lines):
+        place, line = lines[at]
+        cells, count = line.split(delimiter), 1
+        if '"' in line:
+            rest = (f"{lines[later][1]}\n" for later in range(at, len(lines)))
+            reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                quoted = next(reader)
+            except csv.Error as error:
+                if not may_be_text:
+                    cause = f'broken CSV: {error}; quote the whole cell, and write each " inside it twice'
+                    raise InputError(place, cause) from None
+            else:
+                ends = line, lines[at + reader.line_num - 1][1]
+                joins_rows = reader.line_num > 1 and all(it.count(delimiter) + 1 >= needed for it in ends)
+                if not (may_be_text and (joins_rows or len(quoted) < needed <= len(cells))):
+                    cells, count = quoted, reader.line_num
+                if joins_rows and not may_be_text and not header.is_quoted:
+                    cause = f"a quote makes one row of {count} lines that look like rows of their own"
+                    warnings.warn(f"{place}: {cause}", FstsluWarning, stacklevel=2)
+        yield place, cells
+        at += count
 
 
 def _column_name(cell: str) -> str:

@@ -1,4 +1,5 @@
 import csv
+import zipfile
 
 import pytest
 
@@ -62,3 +63,62 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     _, *rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
     assert rows == [[cell, cell] for cell in [f"'{text}" for text in guarded] + plain]
     assert read_corpus(path) == lines
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        (
+            ['"Heroes\tplay', "stop\tstop", 'order a pizza 12"\torder'],
+            ['"Heroes', "stop", 'order a pizza 12"'],
+        ),
+        (['"Yesterday" by the Beatles\tplay', "stop\tstop"], ['"Yesterday" by the Beatles', "stop"]),
+        (['"Heroes\tplay', '"say ""stop"""\tstop'], ['"Heroes', 'say "stop"']),
+        (['"Heroes\t12"'], ['"Heroes']),
+        (['"two', 'lines"\ta', '"a\ttab"\tb'], ["two\nlines", "a\ttab"]),
+    ],
+)
+def test_quotes_between_tabs(write, rows, texts):
+    assert [line.text for line in read_corpus(write("a.tsv", "text\tintent", *rows))] == texts
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv"])
+def test_a_written_cell_may_look_like_rows(tmp_path, name):
+    lines = [Utterance('"a\tb,c\nd\te,f"', "x")]
+    assert convert_corpus(lines, tmp_path / name) == []
+    assert read_corpus(tmp_path / name) == lines
+
+
+def test_a_quote_that_joins_rows_of_csv_is_pointed_out(write):
+    with pytest.warns(FstsluWarning, match=r"a\.csv:2: a quote makes one row of 3 lines"):
+        read_corpus(write("a.csv", "text,intent", '"Heroes,play', "stop,stop", 'a pizza 12",order'))
+
+
+def test_a_row_may_lack_only_unused_cells(write):
+    path = write("a.csv", "text,intent,note", "to [Lyon](city),fly", "uh,null,odd")
+    assert read_corpus(path) == ROWS
+    with pytest.raises(FstsluError, match=r"a\.csv:2: the row has 2 cells"):
+        read_corpus(write("a.csv", "note,text,intent", "uh,null"))
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("a.csv", ["text,intent", "to [Paris] (city),fly"]),
+        ("a.tsv", ["text\tintent", 'to [Paris] {"entity": "city"}\tfly']),
+        ("a.yml", ["nlu:", "- intent: fly", "  examples: |", "    - to [Paris] (city)"]),
+    ],
+)
+def test_a_space_inside_a_mark_is_pointed_out(write, name, lines):
+    with pytest.warns(FstsluWarning, match=rf"{name}:{len(lines)}.*\[Paris\] .* looks like a broken mark"):
+        assert read_corpus(write(name, *lines))[0].concepts == ()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.XLSX", "an Excel workbook"), ("a.ods", "an OpenDocument")])
+def test_a_workbook_is_named(tmp_path, name, kind):
+    with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("xl/workbook.xml"), "<workbook/>")
+    with pytest.raises(FstsluError, match=f"{name}: this is {kind}.*CSV"):
+        read_corpus(tmp_path / name)
