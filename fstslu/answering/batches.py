@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fstslu.answering.requests import Request
 from fstslu.corpus import Parse
+from fstslu.corpus.json_lines import same_json
 from fstslu.errors import FstsluError, InputError
 from fstslu.runs import runs
 
@@ -84,6 +85,6 @@ def _same_settings(first: Request, second: Request) -> bool:
     return (
         first.now == second.now
         and same_zone
-        and first.context == second.context
-        and first.lists == second.lists
+        and same_json(first.context, second.context)
+        and same_json(first.lists, second.lists)
     )

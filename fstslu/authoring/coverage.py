@@ -8,6 +8,7 @@ from typing import Any
 
 from fstslu.authoring.trial import Trial, try_sentence, unpaired
 from fstslu.corpus import Utterance
+from fstslu.corpus.json_lines import same_json
 from fstslu.errors import FstsluError, InputError
 from fstslu.grammar.builtin.finder import this_minute
 from fstslu.grammar.compiled import Grammar
@@ -53,7 +54,7 @@ def measure_coverage(grammar: Grammar, corpus: Sequence[Utterance], now: datetim
     lists, current = None, grammar
     for line in corpus:
         try:
-            if line.lists != lists:
+            if not same_json(line.lists, lists):
                 lists, current = line.lists, grammar.with_lists(line.lists or {})
             trial = try_sentence(current, line.text, line.now or now, line.context or {})
         except FstsluError as error:

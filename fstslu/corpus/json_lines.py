@@ -44,6 +44,11 @@ def decode_json_line(line: str, place: str, *, or_array: bool = False) -> Any:
     return row
 
 
+def same_json(first: Any, second: Any) -> bool:
+    """Whether two pieces of JSON data are written alike. To Python, 1, 1.0 and True are equal."""
+    return first is second or (first == second and repr(first) == repr(second))
+
+
 def _one_object_hint(line: str) -> str:
     hint = "each line must hold one whole JSON object"
     return f"{hint} (jq -c '.[]' converts an array)" if line.lstrip().startswith("[") else hint

@@ -101,3 +101,10 @@ def test_a_terminal_with_nothing_to_parse_gets_a_hint(run_in_terminal):
     result = run_in_terminal("parse")
     assert result.status == 2
     assert "give a sentence in quotes" in result.output
+
+
+def test_values_that_python_finds_equal_are_kept_apart(run, write):
+    run("train", "--grammar", write("a.gram", "list <city>; public <a> = in <city>{city};"), "-o", "m")
+    lines = [{"text": "in zork", "lists": {"city": [{"text": "zork", "value": it}]}} for it in (1, True, 1.0)]
+    rows = run("parse", "-m", "m", "-i", write("a.jsonl", *lines)).rows
+    assert [repr(row["concepts"][0]["value"]) for row in rows] == ["1", "True", "1.0"]
