@@ -109,7 +109,8 @@ class Range:
         base = number // 1 if self.parts > 1 else number
         if not self.low <= base <= self.high or not (self.digits if in_digits else self.words):
             return None
-        for count in ((base - self.low) / self.step, (number - base) * self.parts):
+        # The remainder of two ints is exact, however long they are.
+        for count in ((base - self.low) % self.step / self.step, (number - base) * self.parts):
             if abs(count - round(count)) > 1e-6:
                 return None
         return number if self.multiplier == 1 else tidy_number(round(number * self.multiplier, 9))
@@ -117,6 +118,8 @@ class Range:
 
 Node = Text | Series | Choice | AnyOrder | Repeat | Tag | Reference | Class | Range
 
+MAX_DIGITS = 30
+"""Of a number in the input, and so of a range's bounds."""
 EMPTY, VOID, SPACE = Series(()), Choice(()), Text(" ")
 ANY_WORD, DIGITS = Class("any", "word"), Class("any", "digits")
 """A wildcard, which takes one word or more; and one token of digits, whose value is a string."""

@@ -83,3 +83,19 @@ def test_errors_give_the_place_and_the_cause(error_of, text, message):
 def test_a_private_rule_cannot_be_imported(write, error_of):
     write("other.gram", "grammar other; <secret> = red;")
     assert "other.gram has no public rule <secret>" in error_of("import <other.secret>; public <a> = b;")
+
+
+def test_a_range_of_long_numbers_is_exact(model_of, meaning):
+    model = model_of(
+        "public <a> = card 0..9999999999999999{n}; public <b> = even 0..99999999999999999999,2{n};"
+    )
+    for number in 12345, 9999999999999999:
+        assert meaning(model, f"card {number}") == ("a", {"n": number})
+    assert meaning(model, f"card {10**16}") is None
+    assert meaning(model, f"even {10**19 + 2}") == ("b", {"n": 10**19 + 2})
+    assert meaning(model, f"even {10**19 + 1}") is None
+
+
+@pytest.mark.parametrize("written", ["0.." + "9" * 31, "0..1.0123456789", "1..1,000,000", "0..1e6"])
+def test_a_faulty_range_is_not_taken_for_a_word(error_of, written):
+    assert error_of(f"public <a> = card {written};").startswith("g.gram:1:19: a range is written as")

@@ -3,9 +3,9 @@
 from fractions import Fraction
 from typing import Any
 
-Fields = tuple[tuple[str, Any], ...]
+from fstslu.grammar.syntax import MAX_DIGITS
 
-_MAX_DIGITS = 30
+Fields = tuple[tuple[str, Any], ...]
 
 
 def exact(number: float | str) -> Fraction:
@@ -20,11 +20,11 @@ def plain(number: Fraction) -> float:
 
 def number(fields: Fields) -> float:
     """Groups below a thousand build up by `add` and `times`, and each `scale` closes one."""
-    total, group, sign, above = 0, 0, 1, _MAX_DIGITS
+    total, group, sign, above = 0, 0, 1, MAX_DIGITS
     fraction: Fraction | None = None
     decimals: list[tuple[str, Any]] | None = None
     for name, value in fields:
-        if isinstance(value, str) and len(value) > _MAX_DIGITS:
+        if isinstance(value, str) and len(value) > MAX_DIGITS:
             raise ValueError("too many digits")
         if name == "scale" and (decimals is not None or fraction is not None):
             return plain(sign * (total + group + (fraction or _decimals(decimals or []))) * 10**value)

@@ -47,7 +47,7 @@ class Sayings:
 
     def _in_range(self, numbers: Range) -> str:
         steps = self._random.randint(0, int((numbers.high - numbers.low) / numbers.step + 1e-6))
-        fraction = self._random.randrange(numbers.parts) / numbers.parts
+        fraction = tidy_number(self._random.randrange(numbers.parts) / numbers.parts)
         number = tidy_number(round(numbers.low + steps * numbers.step + fraction, 9))
         in_words = numbers.words and (not numbers.digits or self._prefers_words())
         return next(iter(self._finder.spelled.spellings(number) if in_words else ()), str(number))

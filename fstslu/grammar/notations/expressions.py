@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fstslu.errors import InputError
-from fstslu.grammar.syntax import AnyOrder, Choice, Node, Range, Series, optional, tidy_number
+from fstslu.grammar.syntax import MAX_DIGITS, AnyOrder, Choice, Node, Range, Series, optional, tidy_number
 
 MAX_NESTING = 40
-_NUMBER = r"-?[0-9]{1,15}(?:\.[0-9]{1,9})?"
+_NUMBER = rf"-?[0-9]{{1,{MAX_DIGITS}}}(?:\.[0-9]{{1,9}})?"
 RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?:,({_NUMBER}))?")
+_LIKE_A_RANGE = re.compile(r"[-+]?[0-9][0-9,_e]*+(?:\.[0-9]++)?\.\.[-+]?[0-9]\S*")
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -98,8 +99,12 @@ def parse_expression(tokens: Iterable[Token], place: str, may_be_empty: bool) ->
 def read_range(written: str, place: str) -> Range | None:
     """The range that `1..100` or `0..100,5` stands for, or None for any other text."""
     if not (found := RANGE.fullmatch(written)):
+        if _LIKE_A_RANGE.fullmatch(written):
+            cause = f"a range is written as 1..100 or 0..100,5, with up to {MAX_DIGITS} digits and 9 decimals"
+            raise InputError(place, cause)
         return None
-    low, high, step = (tidy_number(float(number)) for number in found.groups("1"))
+    # A float would round a bound of 16 digits.
+    low, high, step = (tidy_number(float(it)) if "." in it else int(it) for it in found.groups("1"))
     return checked(Range(low, high, step), place)
 
 

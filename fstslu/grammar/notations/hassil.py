@@ -11,6 +11,7 @@ from fstslu.errors import FstsluWarning, InputError, suggestion
 from fstslu.grammar.notations.expressions import Token, checked, parse_expression, read_range
 from fstslu.grammar.syntax import (
     ANY_WORD,
+    MAX_DIGITS,
     VOID,
     Class,
     ListItem,
@@ -236,7 +237,7 @@ def _range(item: Item) -> Range:
     given: dict[str, Any] = {"step": 1, "multiplier": 1, "fractions": None, "digits": True, "words": True}
     given |= {key: value.data() for key, value in item.mapping("a range", _RANGE_KEYS).items()}
     for key in ("from", "to", "step", "multiplier"):
-        if type(given.get(key)) not in (int, float) or abs(given[key]) > 1e15:
+        if type(given.get(key)) not in (int, float) or abs(given[key]) >= 10**MAX_DIGITS:
             raise InputError(item.place, f"the range needs a number as {key!r}")
     if given["fractions"] not in (None, "halves", "tenths"):
         raise InputError(item.place, "'fractions' must be halves or tenths")
