@@ -10,7 +10,7 @@ from fstslu.lattice import WordLattice, read_input
 
 @dataclass(frozen=True)
 class Request:
-    """One utterance to parse. `place` is its file and line, for messages."""
+    """One utterance to parse. `place` is its file and line, for messages, and `row` its JSON line."""
 
     place: str
     words: str | WordLattice
@@ -18,8 +18,9 @@ class Request:
     now: datetime | None = None
     context: dict[str, Any] | None = None
     lists: dict[str, list[Any]] | None = None
+    row: dict[str, Any] | None = None
 
 
 def read_request(row: dict[str, Any], place: str) -> Request:
     """The request that a JSON line describes."""
-    return Request(place, read_input(row, place), **read_extras(row, place))
+    return Request(place, read_input(row, place), **read_extras(row, place), row=row)

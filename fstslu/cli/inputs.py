@@ -9,6 +9,7 @@ from pathlib import Path
 from fstslu.answering.bulk import Entry, Refusal, read_entry
 from fstslu.answering.requests import Request
 from fstslu.archives import is_archive
+from fstslu.corpus import read_extras
 from fstslu.errors import InputError
 from fstslu.files import read_lines_or_errors
 from fstslu.lattice.formats.catalogue import format_by_name
@@ -50,7 +51,8 @@ def read_recognised(path: str, options: Options | None = None) -> Iterator[Reque
     """A request for each lattice of a file, a folder or an archive."""
     from fstslu.corpus.recognised import stream_lattices
 
-    return (Request(place, lattice, lattice.id) for place, lattice in stream_lattices(path, options))
+    for place, lattice in stream_lattices(path, options):
+        yield Request(place, lattice, **read_extras(lattice.settings | {"id": lattice.id}, place))
 
 
 def may_wait_for_answers(path: str) -> bool:

@@ -80,7 +80,7 @@ class Choice:
         if self.model_path or self.stage or any(map(_is_sentence, self.inputs or ())):
             model = fstslu.load(self.model_path)
         for request in self.chosen_requests():
-            words = fstslu.WordLattice.of(request.words).named(request.id)
+            words = fstslu.WordLattice.of(request.words).named(request.id, request.row)
             if model is None:
                 yield Chosen(request.place, request.id, words)
                 continue

@@ -84,7 +84,7 @@ def _read_archive(path: FilePath, options: Options) -> Placed:
 
 def _read_rows(path: FilePath, options: Options) -> Placed:
     for place, row in read_json_lines(path):
-        yield place, WordLattice.of(read_input(row, place)).named(read_extras(row, place)["id"])
+        yield place, WordLattice.of(read_input(row, place)).named(read_extras(row, place)["id"], row)
 
 
 _READERS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -96,12 +96,14 @@ class WordLattice:
     """An acceptor whose label `n` names `words[n - 1]`.
 
     `text` is set where the lattice is a typed text, and `id` where a file names the utterance.
+    `row` is the JSON line that it was read from, if any.
     """
 
     graph: Graph
     words: Sequence[Word]
     text: str | None = None
     id: str | int | None = None
+    row: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, given: "str | WordLattice") -> "WordLattice":
@@ -163,9 +165,14 @@ class WordLattice:
         vars(lattice)["_best_strings"] = best
         return lattice
 
-    def named(self, identifier: str | int | None) -> "WordLattice":
-        """The same lattice with another id."""
-        return WordLattice(self.graph, self.words, self.text, identifier)
+    def named(self, identifier: str | int | None, row: dict[str, Any] | None = None) -> "WordLattice":
+        """The same lattice with another id, and perhaps another JSON line."""
+        return WordLattice(self.graph, self.words, self.text, identifier, row or self.row)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What its JSON line tells a model beside the words, as written there."""
+        return {key: it for key, it in (self.row or {}).items() if key in ("now", "context", "lists") and it}
 
     def times(self, labels: Sequence[int]) -> tuple[float | None, float | None]:
         """When these words of a path start and end, in seconds, where that is known."""

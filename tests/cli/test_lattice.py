@@ -68,3 +68,25 @@ def test_mistakes(run, heard):
     assert "did you mean 'u1'" in run("lattice", "info", heard, "--id", "u11").error
     assert "overwrite this input" in run("lattice", "convert", heard, "-o", heard).error
     assert "give --to" in run("lattice", "convert", heard, "-o", "out.xyz").error
+
+
+def test_a_line_keeps_its_settings(run, write):
+    settings = {"now": "2027-01-02T09:00", "lists": {"city": ["Zork"]}, "context": {"area": "hall"}}
+    nbest = [{"text": "a room in Zork tomorrow", "score": 0}, {"text": "a broom", "score": -9}]
+    line = {"id": "u1", **settings, "speaker": 7, "nbest": nbest}
+    Path("all").mkdir()
+    for source in write("all/heard.jsonl", line), "all":
+        assert run("lattice", "prune", source, "-o", "-", "--to", "jsonl").rows == [
+            line | {"nbest": nbest[:1]}
+        ]
+    assert run("lattice", "nbest", "all").rows[0].items() > settings.items()
+    assert 'slf cannot hold a line\'s "now"' in run("lattice", "convert", "all", "-o", "a.slf").messages
+    run(
+        "train",
+        "--grammar",
+        write("a.gram", "list <city>; public <a> = a room in <city>{city} <date>{day};"),
+        "-o",
+        "m",
+    )
+    (parse,) = run("parse", "-m", "m", "-i", "all").rows
+    assert [it["value"] for it in parse["concepts"]] == ["Zork", "2027-01-03"]

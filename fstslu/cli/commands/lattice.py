@@ -57,7 +57,7 @@ def nbest(
     as_json: AsJson = False,
 ) -> None:
     """List the best distinct texts or readings, with their log posteriors."""
-    _report(_rows(choice, lambda view, _: view.nbest(count)), as_json)
+    _report(_rows(choice, lambda view, it: _settings(it) | view.nbest(count)), as_json)
 
 
 @app.command()
@@ -71,7 +71,7 @@ def posteriors(choice: Choice, least: Least = 0.01, as_json: AsJson = False) -> 
 @takes_lattices
 def sausage(choice: Choice, least: Least = 0.001, as_json: AsJson = False) -> None:
     """Align all paths into a confusion network of words, or of concepts."""
-    _report(_rows(choice, lambda view, _: view.sausage(least)), as_json)
+    _report(_rows(choice, lambda view, it: _settings(it) | view.sausage(least)), as_json)
 
 
 @app.command()
@@ -170,6 +170,13 @@ def _write(
     if output != "-" and not is_folder(output):
         check_output(output, "lattices", "-o", choice.paths)
     write_lattices(lattices, output, to)
+
+
+def _settings(chosen: Chosen) -> Row:
+    """What `parse` needs beside a word lattice's `nbest` or `sausage`."""
+    from fstslu.lattice import WordLattice
+
+    return chosen.lattice.settings if isinstance(chosen.lattice, WordLattice) else {}
 
 
 def _rows(choice: Choice, describe: Callable[[Any, Chosen], Row]) -> Iterator[Row]:

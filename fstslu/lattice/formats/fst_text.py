@@ -2,12 +2,13 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fstslu.errors import InputError
+from fstslu.errors import FstsluWarning, InputError
 from fstslu.files import FilePath
 from fstslu.lattice import openfst
 from fstslu.lattice.formats.draft import Draft, Link
@@ -24,9 +25,10 @@ if TYPE_CHECKING:
 
 def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
     """The one lattice of a file. A transducer's words are its outputs."""
+    symbols = Symbols(path, options)
     for record in read_records(path):
         rows = list(record.rows())
-        word_at = 2 if _is_acceptor([fields for _, fields in rows]) else 3
+        word_at = 2 if _is_acceptor([fields for _, fields in rows], symbols, record.place()) else 3
         links, finals = [], {}
         for place, fields in rows:
             source = index(fields[0], "state", place)
@@ -39,20 +41,35 @@ def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
                 cause = f"the line has {len(fields)} fields; expected: from to input output [weight]"
                 raise InputError(place, f"{cause}; it may be truncated" if len(fields) < 4 else cause)
         if all(link.word.isdecimal() for link in links):
-            word = Symbols(path, options).word
+            word = symbols.word
             links = [it._replace(word=word(index(it.word, "word", it.place), it.place)) for it in links]
         draft = Draft.of(record.place(), links, int(rows[0][1][0]), finals)
         yield record.place(), draft.lattice(stem_of(path))
 
 
-def _is_acceptor(rows: list[list[str]]) -> bool:
+def _is_acceptor(rows: list[list[str]], symbols: Symbols, place: str) -> bool:
     """Four fields are an acceptor's arc with a weight, or a transducer's without one."""
     lengths = {len(fields) for fields in rows}
     if lengths & {3, 5}:
         return 5 not in lengths
     arcs = [fields for fields in rows if len(fields) == 4]
-    are_labels = all(it[2] == it[3] or (it[2] + it[3]).isdecimal() for it in arcs)
-    return not are_labels and all(is_number(fields[3]) for fields in arcs)
+    if all(it[2] == it[3] for it in arcs):
+        return False
+    if not all((it[2] + it[3]).isdecimal() for it in arcs):
+        return all(is_number(fields[3]) for fields in arcs)
+    if not all(symbols.has(index(it[2], "word", place)) for it in arcs):
+        return False
+    # `fstprint` leaves out a weight of 0, and epsilons on one side are usual only in a transducer.
+    inputs, fourths = ({float(it[at]) for it in arcs} for at in (2, 3))
+    are_words = all(symbols.has(index(it[3], "word", place)) for it in arcs) and any(fourths)
+    is_acceptor = not (are_words and 0 in inputs | fourths)
+    cause = (
+        "the fourth field is read as a weight; if it is an output label, add a weight to one arc"
+        if is_acceptor
+        else "the fourth field is read as an output label; if it is a weight, give one a point, as in 2.0"
+    )
+    warnings.warn(f"{place}: {cause}", FstsluWarning, stacklevel=2)
+    return is_acceptor
 
 
 def symbols_of(table: "pynini.SymbolTable") -> list[str]:

@@ -3,11 +3,12 @@
 import json
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from fstslu.errors import FstsluError, InputError
+from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.files import FilePath, name_of
 from fstslu.lattice.formats.draft import spoken
 from fstslu.lattice.formats.names import key_of, stem_of
@@ -33,18 +34,18 @@ class _Hypothesis(NamedTuple):
 
 def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
     """The lists of a file. A blank line or another id starts the next, and an empty file is an empty list."""
-    count = 0
+    count, was_scored = 0, None
     for record in read_records(path, _BOUNDARY):
-        for identifier, listed in groupby(_hypotheses(record, options), lambda it: it.id):
+        for identifier, listed in groupby(_hypotheses(record, options, was_scored), lambda it: it.id):
             hypotheses, count = list(listed), count + 1
-            stem = stem_of(path)
+            stem, was_scored = stem_of(path), hypotheses[0].score is not None
             identifier = identifier or (f"{stem}-{count}" if stem and count > 1 else stem)
             yield hypotheses[0].place, _lattice(hypotheses).named(identifier)
     if not count:
         yield name_of(path), from_nbest([]).named(stem_of(path))
 
 
-def _hypotheses(record: Record, options: Options) -> Iterator[_Hypothesis]:
+def _hypotheses(record: Record, options: Options, was_scored: bool | None) -> Iterator[_Hypothesis]:
     lines = [(record.place(at), line) for at, line in enumerate(record.text.split("\n")) if line.strip()]
     rows = [line.split() for _, line in lines]
     if rows and rows[0][0].startswith("NBestList"):
@@ -54,8 +55,7 @@ def _hypotheses(record: Record, options: Options) -> Iterator[_Hypothesis]:
     is_srilm = "\t" not in record.text and all(
         len(it) >= 3 and it[2] == str(len(it) - 3) and all(map(is_number, it[:2])) for it in rows
     )
-    # A text may start with a number too, so all must, and some with one that is written like a score.
-    is_scored = all(is_number(it[0]) for it in rows) and any(_SCORE.fullmatch(it[0]) for it in rows)
+    is_scored = not is_srilm and _starts_with_scores(lines, was_scored)
     for (place, line), words in zip(lines, rows, strict=True):
         fields = line.split("\t", 2)
         if is_srilm:
@@ -68,10 +68,28 @@ def _hypotheses(record: Record, options: Options) -> Iterator[_Hypothesis]:
             yield _Hypothesis(place, None, number(fields[0], "score", place), words[1:])
         elif is_scored:
             yield _Hypothesis(place, None, number(words[0], "score", place), words[1:])
-        elif _SCORE.fullmatch(words[0]) and words[0][0] == "-" and "." in words[0]:
-            raise InputError(place, "this line starts with a score, but others in its list do not")
         else:
             yield _Hypothesis(place, None, None, words)
+
+
+def _starts_with_scores(lines: list[tuple[str, str]], was_scored: bool | None) -> bool:
+    """A text may start with a number too, as in `-5 degrees`. `was_scored` is of the file's previous list."""
+    firsts = {place: line.split()[0] for place, line in lines if "\t" not in line.strip()}
+    if not (likely := {place: it for place, it in firsts.items() if _SCORE.fullmatch(it)}):
+        return False
+    if all(place in likely or it == "0" for place, it in firsts.items()):
+        if len(firsts) < len(lines) or not all(it.lstrip("-").isdecimal() for it in firsts.values()):
+            return True
+        # Hypotheses often share a first word, and seldom a score.
+        if len(set(firsts.values())) > 1 if was_scored is None else was_scored:
+            return True
+    are_numbers = all(map(is_number, firsts.values()))
+    for place, first in likely.items():
+        if are_numbers or (first[0] == "-" and "." in first):
+            cause = f"{first} is read as a word; if it is a score, start every line with a score and a tab"
+            warnings.warn(f"{place}: {cause}", FstsluWarning, stacklevel=2)
+            break
+    return False
 
 
 def _lattice(hypotheses: list[_Hypothesis]) -> WordLattice:
@@ -103,7 +121,8 @@ def write(lattices: Iterable[WordLattice]) -> Iterator[str]:
 
 
 def write_json(lattices: Iterable[WordLattice]) -> Iterator[str]:
-    """A JSON line with `id` and `nbest` for each lattice."""
+    """A JSON line with `id` and `nbest` for each lattice, and the other keys of its own line."""
     for lattice in lattices:
         entries = [{"text": text, "score": score} for text, score in _scored(lattice)]
-        yield json.dumps({"id": lattice.id, "nbest": entries}, ensure_ascii=False) + "\n"
+        kept = {key: it for key, it in (lattice.row or {}).items() if key not in ("id", "nbest", "sausage")}
+        yield json.dumps({"id": lattice.id, **kept, "nbest": entries}, ensure_ascii=False) + "\n"

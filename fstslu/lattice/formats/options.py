@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 from fstslu.errors import FstsluError
 from fstslu.files import FilePath
@@ -21,9 +22,13 @@ class Options:
     frame_shift: float = 0.01
 
     def __post_init__(self) -> None:
-        for name, value in ("acoustic scale", self.acoustic_scale), ("frame shift", self.frame_shift):
-            if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
-                raise FstsluError(f"the {name} must be a number from 0 up, not {value!r}")
+        for name in "acoustic_scale", "frame_shift":
+            if (value := getattr(self, name)) is None:
+                continue
+            if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+                raise FstsluError(f"the {name.replace('_', ' ')} must be a number from 0 up, not {value!r}")
+            # NumPy's narrow types would pass their precision on to the costs.
+            object.__setattr__(self, name, float(value))
 
     def scale(self, default: float) -> float:
         """The acoustic scale, where a format has this default."""

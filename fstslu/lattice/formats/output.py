@@ -4,11 +4,12 @@ import gzip
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from fstslu.errors import FstsluError, InputError
+from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.files import Create, FilePath, name_of, write_together
 from fstslu.lattice.concepts import ConceptLattice
 from fstslu.lattice.formats import ctm, fst_text, kaldi, mesh, nbest, slf
@@ -41,6 +42,8 @@ def write_lattices(lattices: Iterable[Lattice], path: FilePath, format: str | No
     if kind is None:
         cause = f"the name does not tell the format; give --to and one of {', '.join(EXTENSIONS)}"
         raise InputError("" if path == "-" else name_of(path), cause)
+    if kind != "jsonl":
+        lattices = _warning_of_settings(lattices, kind)
     with write_together() as create:
         if is_folder(path):
             _write_folder(create, lattices, Path(path), kind)
@@ -51,6 +54,16 @@ def write_lattices(lattices: Iterable[Lattice], path: FilePath, format: str | No
 def is_folder(path: FilePath) -> bool:
     """Whether the name is that of a folder, be it one that is yet to be made."""
     return path != "-" and (os.path.isdir(path) or os.fspath(path).endswith(os.sep))
+
+
+def _warning_of_settings(lattices: Iterable[Lattice], kind: str) -> Iterator[Lattice]:
+    lost: set[str] = set()
+    for lattice in lattices:
+        for key in lattice.settings if isinstance(lattice, WordLattice) else ():
+            if key not in lost:
+                lost.add(key)
+                warnings.warn(f'{kind} cannot hold a line\'s "{key}"; jsonl can', FstsluWarning, stacklevel=2)
+        yield lattice
 
 
 def _write_folder(create: Create, lattices: Iterable[Lattice], folder: Path, kind: str) -> None:

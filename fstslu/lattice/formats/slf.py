@@ -13,7 +13,7 @@ from fstslu.lattice.formats.draft import Draft, Link, spoken
 from fstslu.lattice.formats.names import stem_of
 from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import Record, amounts, index, indices, number, numbers, read_records
-from fstslu.lattice.formats.slf_fields import Fields, Table, escaped, read_fields, unescaped
+from fstslu.lattice.formats.slf_fields import EXTRA_SCORES, Fields, Table, escaped, read_fields, unescaped
 from fstslu.lattice.graph import SOURCE, TARGET
 from fstslu.lattice.links import Links
 from fstslu.lattice.words import WordLattice
@@ -69,7 +69,7 @@ def _lattice(record: Record, identifier: str | None, options: Options) -> WordLa
 
     on_nodes = "W" not in links.columns
     is_pocketsphinx = "PocketSphinx" in record.text[:100] or (
-        on_nodes and {"p", "l"} & set(links.columns) == {"p"} and "!SENT_END" in nodes.column("W")
+        on_nodes and {"p", "l", "n"} & set(links.columns) == {"p"} and "!SENT_END" in nodes.column("W")
     )
     # The Sphinxes give the time at which a node's word starts, and HTK that at which it ends.
     is_early = on_nodes and (is_pocketsphinx or _setting(fields, "base", math.e) == _SPHINX_BASE)
@@ -81,7 +81,7 @@ def _lattice(record: Record, identifier: str | None, options: Options) -> WordLa
     costs = _costs(fields, sources, words, options, is_pocketsphinx)
     times = np.full(len(names), math.nan)
     if nodes.first_without("t") is None:
-        times = amounts(nodes.column("t"), "time", nodes.place_of)
+        times = amounts(nodes.column("t"), "time", nodes.place_of) * _time_scale(fields)
 
     start, finals = int(names[starts[0]]), dict.fromkeys(names[ends].tolist(), 0.0)
     spans = times[np.column_stack([sources, targets])]
@@ -172,6 +172,12 @@ def _setting(fields: Fields, key: str, default: float) -> float:
     return value
 
 
+def _time_scale(fields: Fields) -> float:
+    if (scale := _setting(fields, "tscale", 1.0)) <= 0:
+        raise InputError(fields.header["tscale"][1], "the tscale must be above 0")
+    return scale
+
+
 def _costs(
     fields: Fields, sources: np.ndarray, words: np.ndarray, options: Options, is_pocketsphinx: bool
 ) -> np.ndarray:
@@ -185,17 +191,22 @@ def _costs(
             return numbers(links.column(key, "0"), what, links.place_of) * math.log(base)
         return np.log(amounts(links.column(key, "1"), what, links.place_of))
 
-    kinds = {"a": "acoustic score", "l": "language score", "r": "pronunciation score"}
+    kinds = {"a": "acoustic score", "l": "language score", "n": "n-gram score", "r": "pronunciation score"}
+    extras = {key: scale for key, scale in EXTRA_SCORES.items() if scale in fields.header}
+    kinds |= dict.fromkeys(extras, "score")
     with np.errstate(all="ignore"):
         scores = {key: logarithms(key, what) for key, what in kinds.items() if key in links.columns}
         if (costs := _posterior_costs(links, sources, is_pocketsphinx)) is not None:
             missing = options.scale(_POCKETSPHINX_SCALE) - _POCKETSPHINX_POSTERIOR_SCALE
             return costs - missing * scores["a"] if is_pocketsphinx and "a" in scores else costs
         language = _setting(fields, "lmscale", 1.0)
+        ngram = _setting(fields, "ngscale", language)
+        if "n" in scores and "l" not in scores:
+            language = ngram
         unit = language if language > 0 else 1.0
         acoustic = _POCKETSPHINX_SCALE if is_pocketsphinx else _setting(fields, "acscale", 1.0) / unit
-        scales = {"a": options.scale(acoustic), "l": language / unit}
-        scales["r"] = _setting(fields, "prscale", 1.0) / unit
+        scales = {"a": options.scale(acoustic), "l": language / unit, "n": ngram / unit}
+        scales |= {key: _setting(fields, it, 1.0) / unit for key, it in {"r": "prscale", **extras}.items()}
         costs = np.zeros(len(sources))
         for key, score in scores.items():
             costs -= scales[key] * score if scales[key] else 0.0
@@ -206,7 +217,7 @@ def _costs(
 
 def _posterior_costs(links: Table, sources: np.ndarray, is_pocketsphinx: bool) -> np.ndarray | None:
     """Where posteriors are the only trace of the language model, each link's share of its node's."""
-    if "p" not in links.columns or "l" in links.columns:
+    if "p" not in links.columns or "l" in links.columns or "n" in links.columns:
         return None
     posteriors = np.maximum(amounts(links.column("p", "0"), "posterior", links.place_of), _LEAST_POSTERIOR)
     if is_pocketsphinx and (posteriors == 1).all() and len(set(sources)) < len(sources):

@@ -15,14 +15,17 @@ _NEEDS_ESCAPE = re.compile(r"""^['"]|[\\\s=\x00-\x1f\ufeff]""")
 _EXACT_DIGITS = 15
 _HEADER_KEYS = {"NODES": "N", "LINKS": "L", "U": "UTTERANCE", "S": "SUBLAT"}
 _NODE_KEYS = {"I": "I", "time": "t", "WORD": "W", "L": "L"}
+EXTRA_SCORES = {"ds": "duscale", **{f"x{number}": f"x{number}scale" for number in range(1, 10)}}
+"""The keys of a link's further scores, each with that of its scale in the header."""
 _LINK_KEYS = {
     "START": "S",
     "END": "E",
     "WORD": "W",
     "acoustic": "a",
     "language": "l",
-    "r": "r",
+    "ngram": "n",
     "posterior": "p",
+    **{key: key for key in ("r", *EXTRA_SCORES)},
 }
 
 
@@ -153,7 +156,7 @@ def _bulk_table(record: Record, block: str, first: int, keys: dict[str, str]) ->
         return None
     columns: dict[str, Column] = {}
     letters = data[starts]
-    for key in keys.values():
+    for key in (it for it in keys.values() if len(it) == 1):
         fields = np.flatnonzero(letters == ord(key))
         if not len(fields):
             continue

@@ -29,6 +29,10 @@ class Symbols:
     def __init__(self, path: FilePath, options: Options) -> None:
         self._lattices, self._given = path, options.words
 
+    def has(self, label: int) -> bool:
+        """Whether the number is that of a word, or of epsilon."""
+        return not label or (self._path is not None and label in self._words)
+
     def word(self, label: int, place: str) -> str:
         """The word with this number. `place` is where it is used."""
         if not label:

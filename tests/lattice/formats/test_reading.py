@@ -3,6 +3,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import pywrapfst
 
@@ -117,6 +118,67 @@ def test_kaldi_plain_arcs_and_tables(read, shares):
 )
 def test_plain_lists(read, shares, text, expected):
     assert shares(read("b.nbest", text)) == expected
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["-5 degrees in paris"],
+        ["-5 degrees in paris", "-5 degrees in pairs"],
+        ["-5 degrees in paris", "5 degrees in paris"],
+        ["-5.5 degrees in paris", "minus 5.5 degrees in paris"],
+        ["2.5 degrees", "25 degrees"],
+    ],
+)
+def test_a_text_may_start_with_a_number(read, shares, texts):
+    with pytest.warns(FstsluWarning, match=r"b\.nbest:1: \S+ is read as a word"):
+        assert list(shares(read("b.nbest", "\n".join(texts)))) == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-9 a\n-5 b\n\n-5 c\n", [["b", "a"], ["c"]]),
+        ("0 a\n-1.5 b\n\n-2.5 c\n", [["a", "b"], ["c"]]),
+        ("a\n\n-5 b\n-9 b\n", [["a"], ["-5 b", "-9 b"]]),
+    ],
+)
+def test_whole_numbers_follow_the_previous_list(shares, recwarn, text, expected):
+    Path("b.nbest").write_text(text)
+    assert [list(shares(it)) for it in read_lattices("b.nbest")] == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "key", "share"),
+    [
+        ("", "n", 0.999),
+        ("", "ngram", 0.999),
+        ("ngscale=0.125", "n", 0.5),
+        ("ngscale=0", "n", 0.269),
+        ("x1scale=0.125", "x1", 0.5),
+    ],
+)
+def test_slf_further_scores(read, shares, header, key, share):
+    links = f"J=0 S=0 E=1 W=whether a=-1 {key}=-9\nJ=1 S=0 E=1 W=weather a=-2 {key}=-1\n"
+    assert shares(read("b.slf", f"{header}\nN=2 L=2\nI=0\nI=1\n{links}"))["weather"] == share
+
+
+def test_slf_time_scale(read):
+    text = "tscale=0.01\nN=3 L=2\nI=0 t=0\nI=1 t=40\nI=2 t=110\nJ=0 S=0 E=1 W=weather\nJ=1 S=1 E=2 W=paris\n"
+    assert timed(read("b.slf", text)) == [("weather", 0.0, 0.4), ("paris", 0.4, 1.1)]
+
+
+def test_options_may_be_numpy_scalars(read, shares):
+    assert shares(read("a.ark", acoustic_scale=np.float32(0), frame_shift=np.int64(1))) == BOTH
+
+
+def test_an_acceptor_may_have_whole_weights(read, shares):
+    Path("words.txt").write_text("<eps> 0\nweather 1\nwhether 2\nin 3\nparis 4\n")
+    for weights in (2, 1, 1), (0, 0, 0), (70, 80, 90):
+        with pytest.warns(FstsluWarning, match="read as a weight"):
+            lattice = read("b.fst.txt", "0 1 1 {}\n1 2 3 {}\n2 3 4 {}\n3\n".format(*weights))
+        assert shares(lattice) == {"weather in paris": 1.0}
+    assert shares(read("b.fst.txt", "0 1 17 1\n1 2 18 3\n2\n")) == {"weather in": 1.0}
 
 
 def test_openfst_layouts(read, shares):
