@@ -22,6 +22,8 @@ HYPOTHESES = 100
 """How many a lattice is written with."""
 _BOUNDARY = re.compile(r"\n[ \t]*\n(?=[ \t]*\S)")
 _SCORE = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?|-\d+(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+# As a spreadsheet or a word processor may have left it, too.
+_NEGATIVE_DECIMAL = re.compile(r"[-−–]\d*[.,]\d+")
 _SRILM_SCALE = 1 / 8
 
 
@@ -75,17 +77,16 @@ def _hypotheses(record: Record, options: Options, was_scored: bool | None) -> It
 def _starts_with_scores(lines: list[tuple[str, str]], was_scored: bool | None) -> bool:
     """A text may start with a number too, as in `-5 degrees`. `was_scored` is of the file's previous list."""
     firsts = {place: line.split()[0] for place, line in lines if "\t" not in line.strip()}
-    if not (likely := {place: it for place, it in firsts.items() if _SCORE.fullmatch(it)}):
-        return False
-    if all(place in likely or it == "0" for place, it in firsts.items()):
+    likely = {place for place, it in firsts.items() if _SCORE.fullmatch(it)}
+    if likely and all(place in likely or it == "0" for place, it in firsts.items()):
         if len(firsts) < len(lines) or not all(it.lstrip("-").isdecimal() for it in firsts.values()):
             return True
         # Hypotheses often share a first word, and seldom a score.
         if len(set(firsts.values())) > 1 if was_scored is None else was_scored:
             return True
     are_numbers = all(map(is_number, firsts.values()))
-    for place, first in likely.items():
-        if are_numbers or (first[0] == "-" and "." in first):
+    for place, first in firsts.items():
+        if (are_numbers and place in likely) or _NEGATIVE_DECIMAL.fullmatch(first):
             cause = f"{first} is read as a word; if it is a score, start every line with a score and a tab"
             warnings.warn(f"{place}: {cause}", FstsluWarning, stacklevel=2)
             break

@@ -128,6 +128,7 @@ def test_plain_lists(read, shares, text, expected):
         ["-5 degrees in paris", "5 degrees in paris"],
         ["-5.5 degrees in paris", "minus 5.5 degrees in paris"],
         ["2.5 degrees", "25 degrees"],
+        ["-1,5 degrés", "-2,5 degrés"],
     ],
 )
 def test_a_text_may_start_with_a_number(read, shares, texts):
