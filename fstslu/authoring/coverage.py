@@ -85,7 +85,7 @@ def _outcome(line: Utterance, trial: Trial, has_concepts: bool) -> str:
 
 def _unknown_words(grammar: Grammar, text: str, now: datetime) -> Iterator[str]:
     lattice = WordLattice.from_text(text)
-    heard = grammar.hear(lattice)
+    heard = grammar.hear_all_forms(lattice)
     pieces = grammar.classes_in(heard, lattice, now) + [it for pieces in heard.leaving for it in pieces]
     known = {label for it in pieces if it.symbol in grammar.sentences.labels for label in it.labels}
     return (word.word for label, word in enumerate(lattice.words, 1) if label not in known)

@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 
 def nearest_template(grammar: Grammar, words: WordLattice, now: datetime) -> tuple[int, list[Gap]] | None:
     """The template's number and how the text differs. None if no word fits or the search is too large."""
-    sentences, heard = grammar.sentences, grammar.hear(words)
+    sentences, heard = grammar.sentences, grammar.hear_all_forms(words)
     lenient, size = _lenient(sentences)
     if not size or size * len(words.words) > _MAX_ARCS:
         return None
@@ -37,7 +37,9 @@ def nearest_template(grammar: Grammar, words: WordLattice, now: datetime) -> tup
     pieces += [it._replace(symbol=DIGITS.symbol) for it in pieces if it.symbol.isdecimal()]
     # Input label 1 is a word in the way, 2 a word in a wildcard, and `3 + n` is piece `n`.
     gap, wildcard = len(sentences.labels), sentences.labels.get(ANY_WORD.symbol)
-    arcs = [[openfst.pack_arc(0, gap, _MISSING, node)] for node in range(len(heard.finals))]
+    arcs = [[openfst.pack_arc(0, gap, _MISSING, node)] for node in range(len(words.words) + 1)]
+    # No word is missing inside a contraction.
+    arcs += [[] for _ in heard.finals[len(arcs) :]]
     for node in range(len(words.words)):
         arcs[node].append(openfst.pack_arc(1, 0, 1.0, node + 1))
         arcs[node] += [openfst.pack_arc(2, wildcard, _SWALLOWED, node + 1)] if wildcard else []

@@ -8,6 +8,7 @@ from typing import Any
 
 from fstslu.grammar.builtin import VALUE_KINDS, function_words
 from fstslu.grammar.builtin.finder import value_finder
+from fstslu.grammar.contractions import with_contractions
 from fstslu.grammar.fst_classes import FstClass
 from fstslu.grammar.lists import Lists
 from fstslu.grammar.pieces import Heard, Piece
@@ -82,10 +83,15 @@ class Grammar:
         heard.allow_skipping(self._hesitations)
         return heard
 
+    def hear_all_forms(self, words: WordLattice) -> Heard:
+        """The input, with the other forms of its contractions."""
+        return with_contractions(self.hear(words), self.language)
+
     def classes_in(self, heard: Heard, words: WordLattice, now: datetime, edits: int = 0) -> list[Piece]:
         """The list entries, numbers, values and FST classes in the input."""
-        pieces = self.lists.pieces(heard, edits)
-        if self._has_numbers:
+        pieces = self.lists.pieces(heard, self.language, edits)
+        # Even a grammar without numbers must know them, so that no slip takes one apart.
+        if self._has_numbers or edits:
             pieces += self._finder.pieces(heard, self.sentences.ranges, now if self._has_values else None)
         for fst_class in self.classes:
             pieces += fst_class.pieces(heard, words)

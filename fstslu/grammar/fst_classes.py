@@ -55,7 +55,7 @@ class FstClass:
             if not waiting:
                 break
             path = waiting.pop()
-            if path[-1].edits or not path[-1].symbol:
+            if path[-1].instead_of is not None or not (path[-1].symbol and path[-1].labels):
                 continue
             text, places = lattice.spell([piece.labels[0] for piece in path])
             written = text[places[0][0] : places[-1][1]]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fstslu.errors import FstsluError
+from fstslu.grammar.constraints import spells_entry
 from fstslu.grammar.pieces import Heard, Piece, joined
 from fstslu.grammar.sounds import NearWords, SortedKeys
 from fstslu.grammar.syntax import Class
@@ -76,7 +77,7 @@ class Lists:
         for lexicon, names in self.layers:
             yield from (entry for found in lexicon.entries.values() for entry in found if entry.name in names)
 
-    def pieces(self, heard: Heard, edits: int = 0) -> list[Piece]:
+    def pieces(self, heard: Heard, language: str, edits: int = 0) -> list[Piece]:
         """A class piece for each entry over each path that spells it with at most this many edits."""
         found, leaving = [], heard.leaving
         unedited = [[it for it in pieces if not it.edits] for pieces in leaving] if edits else leaving
@@ -90,9 +91,13 @@ class Lists:
                 if not waiting:
                     break
                 key, path, used = waiting.pop()
-                for name, _, value, context in entries.get(key, ()) if path[-1].symbol else ():
+                for name, words, value, context in entries.get(key, ()) if path[-1].symbol else ():
                     if name in names:
-                        found.append(joined(path, name and Class("list", name).symbol, value, context))
+                        whole = joined(path, name and Class("list", name).symbol, value, context)
+                        if not used and all(it.instead_of is None for it in path):
+                            found.append(whole)
+                        elif spells_entry(path, words.split(), entries, language):
+                            found.append(whole._replace(instead_of=""))
                 letters = letters_after(key)
                 for piece in (leaving if used < edits else unedited)[path[-1].target] if letters else ():
                     # The first letter rules out most pieces. A key has a space only between two numbers.

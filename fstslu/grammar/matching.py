@@ -1,13 +1,15 @@
 """Matching an input against a grammar: exactly first, then with slips; and how far to trust each match."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from fstslu.grammar import slips
 from fstslu.grammar.builtin import function_words
 from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.constraints import Constraints
+from fstslu.grammar.contractions import with_contractions
 from fstslu.grammar.pieces import Heard
 from fstslu.grammar.syntax import Template
 from fstslu.grammar.transducer import Found, Path
@@ -17,6 +19,10 @@ MAX_EDITS = 2
 MAX_WORDS_WITH_SLIPS = 60
 # A match that hassil's rules rank one place lower is this much less likely.
 _RANK_COST = 5.0
+# A skip phrase that closes free text is left out of it at these odds.
+_TRIMMING_ODDS = 9.0
+# The start of a rank, which alone counts among matches with slips.
+_SLIPPED_RANK = slice(3)
 # With slips, a meaning needs this share among the matches of its words, or the grammar abstains.
 _CLEAR_LEAD = 0.6
 # Each of these that a match's doubt passes calls for one more word that fits as it was said.
@@ -59,19 +65,21 @@ def find_matches(
 ) -> list[tuple[Match, float]]:
     """The matches, each with `P(match | its words)`. What those leave is the chance that none is meant."""
     heard = grammar.hear(words)
-    found = _in_context(
-        grammar, heard, grammar.sentences.match(heard, grammar.classes_in(heard, words, now)), context
-    )
+    found = _matches(grammar, heard, words, now, context) if words.text is not None else []
+    # Most texts fit word for word, and need no other form of a contraction.
+    if not any(it.is_exact and all(piece.symbol for piece in it.path.pieces) for it in found):
+        all_forms = with_contractions(heard, grammar.language)
+        if all_forms is not heard or words.text is None:
+            found = _matches(grammar, all_forms, words, now, context)
     if len(found) == 1 and words.text is not None and found[0].is_exact:
         return [(found[0], 1.0)]
     best_labels = tuple(next(iter(words.strings(1)), ((), 0.0))[0])
     on_best = [match for match in found if match.path.labels == best_labels]
     is_settled = bool(on_best) and not min(on_best, key=lambda match: match.rank).path.wildcards
     if not is_settled and max_edits and len(best_labels) <= MAX_WORDS_WITH_SLIPS:
-        edited = grammar.slips.beside(heard)
+        edited = with_contractions(grammar.slips.beside(heard), grammar.language)
         for edits in range(1, max_edits + 1):
-            paths = grammar.sentences.match(edited, grammar.classes_in(edited, words, now, edits), edits)
-            found += filter(_has_evidence, _in_context(grammar, edited, paths, context))
+            found += filter(_has_evidence, _matches(grammar, edited, words, now, context, edits))
             if found:
                 break
     by_words: dict[tuple[int, ...], list[Match]] = {}
@@ -88,23 +96,35 @@ def find_matches(
     ]
 
 
-def _in_context(
-    grammar: Grammar, heard: Heard, paths: Iterable[Path], context: Mapping[str, Any]
+def _matches(
+    grammar: Grammar,
+    heard: Heard,
+    words: WordLattice,
+    now: datetime,
+    context: Mapping[str, Any],
+    edits: int = 0,
 ) -> list[Match]:
-    """The paths whose templates hold in the caller's context and that of their list entries."""
-    matches = []
-    for path in paths:
+    """The paths with this many edits whose templates hold in the caller's context and their entries'."""
+    matches, classes = [], grammar.classes_in(heard, words, now, edits)
+    constraints = Constraints(heard, classes, words, grammar.language)
+    for path in grammar.sentences.match(heard, classes, edits):
         template, known = grammar.templates[path.template], context
         cost = doubt = 0.0
-        edits = 0
+        reworded = 0
         for piece in path.pieces:
             cost += piece.cost
-            edits += piece.edits
+            reworded += piece.instead_of is not None
             doubt += piece.doubt
             if piece.context:
                 known = {**known, **piece.context}
-        if not path.labels or not _holds(template, known):
+        if not path.labels or not _holds(template, known) or not constraints.allow(path, edits):
             continue
+        if not edits and (trimmed := constraints.trimmed(path)):
+            # The reading that keeps the phrase gets the same rank, so that neither is sure.
+            path = path._replace(
+                swallowed=path.swallowed + len("".join(trimmed)),
+                weight=path.weight - len(trimmed) * math.log(_TRIMMING_ODDS),
+            )
         concepts, end = path.concepts, len(path.labels)
         if template.slots or template.copies:
             given = {slot: _plain(known[key]) for key, slot in template.copies.items()} | template.slots
@@ -120,7 +140,8 @@ def _in_context(
             ],
             default=0,
         )
-        rank = (-listed_name, path.wildcards, -path.literal, path.swallowed)
+        in_names = constraints.skip_phrases_in_names(path)
+        rank = (-listed_name, path.wildcards, -in_names, -path.literal, path.swallowed, reworded)
         matches.append(
             Match(template, path, concepts, cost + heard.finals[path.pieces[-1].target], edits, doubt, rank)
         )
@@ -172,10 +193,11 @@ def _weigh(matches: list[Match]) -> Iterator[tuple[Match, float]]:
         best = min(exact, key=lambda match: match.rank).path
         slipped = [match for match in slipped if _beats_wildcard(match, best)]
     for candidates in (slipped, exact):
-        ranks = sorted({match.rank[: 2 if match.edits else None] for match in candidates})
+        counted = slice(None) if candidates is exact else _SLIPPED_RANK
+        ranks = sorted({match.rank[counted] for match in candidates})
         costs: dict[tuple[str, ...], tuple[float, Match]] = {}
         for match in sorted(candidates, key=lambda match: (match.rank, match.template.intent)):
-            place = ranks.index(match.rank[: 2 if match.edits else None])
+            place = ranks.index(match.rank[counted])
             cost = _RANK_COST * place + match.path.weight + 10 * match.doubt
             if cost < costs.get(match.meaning, (math.inf,))[0]:
                 costs[match.meaning] = cost, match

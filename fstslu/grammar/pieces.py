@@ -19,6 +19,7 @@ class Piece(NamedTuple):
 
     `labels` are its arcs in the word lattice and `cost` is theirs. `doubt` is the cost of its `edits`.
     A class has a `value`, and a list's entry may have a `context`.
+    A slip, or another form of a contraction, has the letters that it stands `instead_of`.
     """
 
     source: int
@@ -30,6 +31,12 @@ class Piece(NamedTuple):
     doubt: float = 0.0
     value: Any = None
     context: dict[str, Any] | None = None
+    instead_of: str | None = None
+
+    @property
+    def is_skip_phrase(self) -> bool:
+        """Whether it is one of the grammar's own phrases that mean nothing."""
+        return not self.symbol and self.value is not None
 
 
 def joined(
@@ -69,6 +76,21 @@ class Heard(NamedTuple):
         for (source, target, label, _), cost in zip(graph.links.tolist(), graph.costs.tolist(), strict=True):
             leaving[source].append(Piece(source, target, lattice.words[label - 1].word, (label,), cost))
         return cls(leaving, (graph.finals - graph.backward(summed=True)[0]).tolist())
+
+    def copy(self) -> "Heard":
+        """One to which pieces may be added."""
+        return Heard([list(pieces) for pieces in self.leaving], list(self.finals))
+
+    def add_path(self, pieces: Sequence[Piece]) -> None:
+        """Lead from the first piece's source to the last one's target, through new nodes."""
+        source = pieces[0].source
+        for piece in pieces[:-1]:
+            self.leaving[source].append(piece._replace(source=source, target=len(self.finals)))
+            source = len(self.finals)
+            self.leaving.append([])
+            self.finals.append(math.inf)
+        last = pieces[-1]
+        self.leaving[source].append(last if last.source == source else last._replace(source=source))
 
     def allow_skipping(self, words: Container[str]) -> None:
         """Let each of these words also be read as nothing."""

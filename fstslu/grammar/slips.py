@@ -12,6 +12,7 @@ from fstslu.grammar.builtin import function_words, language_folder
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.pieces import Heard, Piece, joined
 from fstslu.grammar.sounds import NearWords, sounds_of
+from fstslu.grammar.syntax import NUMBER
 from fstslu.text import words_of
 
 # What each slip costs: the negative logarithm of the confidence that it leaves.
@@ -46,16 +47,11 @@ class Slips:
 
     def beside(self, heard: Heard) -> Heard:
         """A copy of the input with every slip added, each as one edit."""
-        edited = Heard([list(pieces) for pieces in heard.leaving], list(heard.finals))
+        edited = heard.copy()
 
         def add(parts: Sequence[Piece], words: Sequence[str], doubt: float) -> None:
-            piece = joined(parts, words[0])._replace(edits=1, doubt=doubt)
-            for word in words[1:]:
-                edited.leaving[piece.source].append(piece._replace(target=len(edited.finals)))
-                piece = Piece(len(edited.finals), piece.target, word, ())
-                edited.leaving.append([])
-                edited.finals.append(math.inf)
-            edited.leaving[piece.source].append(piece)
+            piece = joined(parts, words[0])._replace(edits=1, doubt=doubt, instead_of=parts[0].symbol)
+            edited.add_path([piece, *(Piece(piece.source, piece.target, word, ()) for word in words[1:])])
 
         for node, pieces in enumerate(heard.leaving):
             edited.leaving[node] += [
@@ -65,7 +61,7 @@ class Slips:
                 for parts, words, doubt in self._slips_from(piece, heard) if piece.symbol else ():
                     add(parts, words, doubt)
         for number in self._finder.pieces(heard, (), None):
-            if number.symbol == "$value:number":
+            if number.symbol == NUMBER.symbol:
                 for words in self._other_forms(number.value):
                     add([number], words, SAME_WORDS)
         return edited
@@ -83,7 +79,9 @@ class Slips:
             elif following.symbol.isalpha() and not self._is_protected(following.symbol):
                 whole = word + following.symbol
                 for near in self._same_sound(whole):
-                    yield [piece, following], [near], SAME_WORDS if near == whole else VOWEL
+                    # A letter that joins the word before it may fall silent: `bloc d` sounds like `bloc`.
+                    if near != word or len(following.symbol) > 1:
+                        yield [piece, following], [near], SAME_WORDS if near == whole else VOWEL
 
     def _fillers(self, parts: list[Piece], heard: Heard) -> Iterator[list[Piece]]:
         phrase = " ".join(part.symbol for part in parts)

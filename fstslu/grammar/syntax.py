@@ -123,6 +123,7 @@ MAX_DIGITS = 30
 EMPTY, VOID, SPACE = Series(()), Choice(()), Text(" ")
 ANY_WORD, DIGITS = Class("any", "word"), Class("any", "digits")
 """A wildcard, which takes one word or more; and one token of digits, whose value is a string."""
+NUMBER = Class("value", "number")
 
 
 def tidy_number(number: float) -> float:

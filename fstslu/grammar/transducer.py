@@ -26,8 +26,8 @@ _FEW_PATHS = 200
 _MAX_PATHS = 3_000
 _MAX_PATH_ARCS = 100 * _MAX_PATHS
 _MAX_STEPS = 200_000
-# Orders that search, and is no part of a result.
-_WILDCARD_WORD_COST = 0.25
+# These order that search, and are no part of a result. Free text keeps a skip phrase, so skipping costs more.
+_WILDCARD_WORD_COST, _SKIPPED_WORD_COST = 0.25, 0.5
 
 
 class Found(NamedTuple):
@@ -45,6 +45,7 @@ class Path(NamedTuple):
 
     `fitting` counts the words that fit as they were said, outside wildcards.
     `literal` and `swallowed` count the characters that the template's words and its wildcards take.
+    `free` has the places in `pieces` of the wildcards' words.
     """
 
     template: int
@@ -56,6 +57,7 @@ class Path(NamedTuple):
     literal: int
     wildcards: int
     swallowed: int
+    free: list[int]
 
 
 class Transducer:
@@ -100,11 +102,13 @@ class Transducer:
             ]
         pieces += classes
         for number in range(1, len(pieces)):
-            source, target, symbol, said, cost, used, doubt, _, _ = pieces[number]
+            source, target, symbol, said, cost, used, doubt, value, _, instead_of = pieces[number]
             label, is_free_text = (
                 label_of(symbol),
-                self._any and number < words and symbol and said and not used,
+                self._any and number < words and symbol and said and instead_of is None,
             )
+            if not symbol and value is not None:
+                cost += _SKIPPED_WORD_COST * len(said)
             target += used * nodes
             for base in range(0, (edits - used + 1) * nodes, nodes):
                 if label is not None:
@@ -139,6 +143,7 @@ class Transducer:
         pieces: list[Piece] = []
         concepts: list[Found] = []
         labels: list[int] = []
+        free: list[int] = []
         # The words and outputs so far. An open tag notes its start in these, in `labels` and in `concepts`.
         parts: list[Any] = []
         tags: list[tuple[int, int, int, int]] = []
@@ -156,9 +161,13 @@ class Transducer:
                     if input_label & 1:
                         swallowed += len(piece.symbol)
                         cost -= _WILDCARD_WORD_COST
+                        free.append(len(pieces) - 1)
                     else:
-                        literal += len(piece.symbol) if piece.value is None else 0
+                        if piece.value is None:
+                            literal += len(piece.symbol if piece.instead_of is None else piece.instead_of)
                         fitting += max(len(piece.labels) - piece.edits, 0)
+                elif piece.is_skip_phrase:
+                    cost -= _SKIPPED_WORD_COST * len(piece.labels)
             if not output_label:
                 continue
             output = self._outputs[output_label]
@@ -183,7 +192,9 @@ class Transducer:
             elif output[0] == END:
                 template = output[1]
         weight = round(cost - finals[pieces[-1].target if pieces else 0], 3)
-        return Path(template, pieces, tuple(labels), concepts, weight, fitting, literal, wildcards, swallowed)
+        return Path(
+            template, pieces, tuple(labels), concepts, weight, fitting, literal, wildcards, swallowed, free
+        )
 
     def state(self) -> State:
         """What a model file holds."""

@@ -45,6 +45,11 @@ class FunctionWords(NamedTuple):
     linking: frozenset[str]
     negations: frozenset[str]
     decisive: frozenset[str]
+    labels: frozenset[str]
+    governing: frozenset[str]
+    openers: frozenset[str]
+    quoting: frozenset[str]
+    contractions: frozenset[str]
     homophones: dict[str, list[str]]
 
 
