@@ -17,7 +17,8 @@ from fstslu.text import match_key
 if TYPE_CHECKING:
     from fstslu.grammar.lists import Entry
 
-_LISTED, _NUMBERS, _VALUES = "$list:", ("$range:", NUMBER.symbol), ("$range:", "$value:")
+_NUMBER = NUMBER.symbol
+_LISTED, _NUMBERS, _VALUES = "$list:", ("$range:", _NUMBER), ("$range:", "$value:")
 
 
 class Constraints:
@@ -25,12 +26,19 @@ class Constraints:
 
     def __init__(self, heard: Heard, classes: Sequence[Piece], words: WordLattice, language: str) -> None:
         self._heard, self._words, self._language = heard, words.words, language
-        self._skips = [it for it in classes if not it.symbol]
-        self._numbers = [it for it in classes if it.symbol == NUMBER.symbol]
+        self._skips: list[Piece] = []
+        self._numbers: list[Piece] = []
+        self._long_numbers: list[Piece] = []
+        for piece in classes:
+            if not piece.symbol:
+                self._skips.append(piece)
+            elif piece.symbol == _NUMBER:
+                self._numbers.append(piece)
+                self._long_numbers += [piece] * (len(piece.labels) > 1)
 
     def allow(self, path: Path, edits: int) -> bool:
         """Whether the path keeps numbers, labels and free text whole."""
-        if self._numbers and any(self._splits(path, number) for number in self._numbers):
+        if self._long_numbers and any(self._splits(path, number) for number in self._long_numbers):
             return False
         if self._skips and path.free and self._cuts_free_text(path):
             return False
@@ -42,9 +50,11 @@ class Constraints:
 
     def trimmed(self, path: Path) -> list[str]:
         """The letters of each skip phrase that the path leaves out at the edge of a wildcard."""
+        if not (self._skips and path.free):
+            return []
         return [
             "".join(self._said(piece.labels))
-            for piece, before, after in (_skips_of(path) if self._skips and path.free else ())
+            for piece, before, after in _skips_of(path)
             if before in path.free or after in path.free
         ]
 
@@ -102,7 +112,7 @@ class Constraints:
     def _splits(self, path: Path, number: Piece) -> bool:
         """Whether the path takes the number apart, other than at words that its template spells out."""
         inside, pieces = set(number.labels), path.pieces
-        if len(inside) < 2 or not inside.issubset(path.labels):
+        if not inside.issubset(path.labels):
             return False
         places = [at for at, piece in enumerate(pieces) if not inside.isdisjoint(piece.labels)]
         if len(places) < 2 or number.edits > sum(pieces[at].edits for at in places) or self._is_pair(number):

@@ -17,7 +17,7 @@ def with_contractions(heard: Heard, language: str) -> Heard:
         _reworded(parts, other)
         for pieces in heard.leaving
         for piece in pieces
-        if (piece.symbol,) in table and piece.labels and not piece.edits
+        if not piece.edits and piece.labels and (piece.symbol,) in table
         for parts, other in _forms_from([piece], heard, table)
     ]
     if paths:

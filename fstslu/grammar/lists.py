@@ -3,6 +3,7 @@
 import json
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fstslu.errors import FstsluError
@@ -83,9 +84,14 @@ class Lists:
         unedited = [[it for it in pieces if not it.edits] for pieces in leaving] if edits else leaving
         for keys, letters_after, entries, names in self._live:
             waiting: list[tuple[str, tuple[Piece, ...], int]] = []
+            initials = letters_after("")
             for pieces in leaving:
                 for piece in pieces:
-                    if (key := piece.symbol) and keys[bisect_left(keys, key)].startswith(key):
+                    if (
+                        (key := piece.symbol)
+                        and key[0] in initials
+                        and keys[bisect_left(keys, key)].startswith(key)
+                    ):
                         waiting.append((key, (piece,), piece.edits))
             for _ in range(_MAX_STEPS + len(waiting)):
                 if not waiting:
@@ -93,7 +99,7 @@ class Lists:
                 key, path, used = waiting.pop()
                 for name, words, value, context in entries.get(key, ()) if path[-1].symbol else ():
                     if name in names:
-                        whole = joined(path, name and Class("list", name).symbol, value, context)
+                        whole = joined(path, _symbol(name), value, context)
                         if not used and all(it.instead_of is None for it in path):
                             found.append(whole)
                         elif spells_entry(path, words.split(), entries, language):
@@ -116,6 +122,11 @@ class Lists:
         """The lists that gave `state`."""
         entries = typed(state["entries"], list[tuple[str, str, Any, dict | None]])
         return cls.of(typed(state["names"], list[str]), map(Entry._make, entries))
+
+
+@lru_cache(maxsize=1 << 10)
+def _symbol(name: str) -> str:
+    return name and Class("list", name).symbol
 
 
 def entry_of(name: str, text: str, value: Any, context: dict[str, Any] | None = None) -> Entry:

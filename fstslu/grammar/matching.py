@@ -67,7 +67,7 @@ def find_matches(
     heard = grammar.hear(words)
     found = _matches(grammar, heard, words, now, context) if words.text is not None else []
     # Most texts fit word for word, and need no other form of a contraction.
-    if not any(it.is_exact and all(piece.symbol for piece in it.path.pieces) for it in found):
+    if not any(it.is_exact and it.path.fitting == len(it.path.labels) for it in found):
         all_forms = with_contractions(heard, grammar.language)
         if all_forms is not heard or words.text is None:
             found = _matches(grammar, all_forms, words, now, context)
@@ -109,16 +109,17 @@ def _matches(
     constraints = Constraints(heard, classes, words, grammar.language)
     for path in grammar.sentences.match(heard, classes, edits):
         template, known = grammar.templates[path.template], context
-        cost = doubt = 0.0
-        reworded = 0
         for piece in path.pieces:
-            cost += piece.cost
-            reworded += piece.instead_of is not None
-            doubt += piece.doubt
             if piece.context:
                 known = {**known, **piece.context}
         if not path.labels or not _holds(template, known) or not constraints.allow(path, edits):
             continue
+        cost = doubt = 0.0
+        reworded = 0
+        for piece in path.pieces:
+            cost += piece.cost
+            doubt += piece.doubt
+            reworded += piece.instead_of is not None
         if not edits and (trimmed := constraints.trimmed(path)):
             # The reading that keeps the phrase gets the same rank, so that neither is sure.
             path = path._replace(
@@ -156,7 +157,7 @@ def _holds(template: Template, context: Mapping[str, Any]) -> bool:
     for key, wanted in template.requires.items():
         if key not in context or (wanted is not None and not _is_among(_plain(context[key]), wanted)):
             return False
-    return not any(
+    return not template.excludes or not any(
         key in context and _is_among(_plain(context[key]), barred)
         for key, barred in template.excludes.items()
     )

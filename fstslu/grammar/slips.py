@@ -50,8 +50,11 @@ class Slips:
         edited = heard.copy()
 
         def add(parts: Sequence[Piece], words: Sequence[str], doubt: float) -> None:
-            piece = joined(parts, words[0])._replace(edits=1, doubt=doubt, instead_of=parts[0].symbol)
-            edited.add_path([piece, *(Piece(piece.source, piece.target, word, ()) for word in words[1:])])
+            source, target, said, labels, cost = (parts[0] if len(parts) == 1 else joined(parts, ""))[:5]
+            path = [Piece(source, target, words[0], labels, cost, 1, doubt, None, None, said)]
+            for word in words[1:]:
+                path.append(Piece(source, target, word, ()))
+            edited.add_path(path)
 
         for node, pieces in enumerate(heard.leaving):
             edited.leaving[node] += [

@@ -101,16 +101,20 @@ class Transducer:
                 it._replace(symbol=DIGITS.symbol, value=it.symbol) for it in pieces if it.symbol.isdecimal()
             ]
         pieces += classes
+        # For each number of edits that a piece uses, the first states of the copies that it may leave.
+        bases = [range(0, (edits - used + 1) * nodes, nodes) for used in range(edits + 1)]
         for number in range(1, len(pieces)):
             source, target, symbol, said, cost, used, doubt, value, _, instead_of = pieces[number]
             label, is_free_text = (
                 label_of(symbol),
                 self._any and number < words and symbol and said and instead_of is None,
             )
+            if used > edits or (label is None and not is_free_text):
+                continue
             if not symbol and value is not None:
                 cost += _SKIPPED_WORD_COST * len(said)
             target += used * nodes
-            for base in range(0, (edits - used + 1) * nodes, nodes):
+            for base in bases[used]:
                 if label is not None:
                     arcs[base + source].append(pack_arc(2 * number, label, cost + doubt, base + target))
                 if is_free_text:
@@ -152,22 +156,24 @@ class Transducer:
             if input_label:
                 piece = given[input_label >> 1]
                 pieces.append(piece)
-                labels += piece.labels
-                cost -= piece.cost + piece.doubt
-                if piece.symbol:
+                _, _, symbol, said, said_cost, edits, doubt, value, _, instead_of = piece
+                labels += said
+                cost -= said_cost + doubt
+                if symbol:
                     said_to = len(labels)
-                    parts.append(piece.symbol if piece.value is None else piece.value)
-                    rewrites += piece.edits + (piece.value is not None)
+                    parts.append(symbol if value is None else value)
+                    rewrites += edits + (value is not None)
                     if input_label & 1:
-                        swallowed += len(piece.symbol)
+                        swallowed += len(symbol)
                         cost -= _WILDCARD_WORD_COST
                         free.append(len(pieces) - 1)
                     else:
-                        if piece.value is None:
-                            literal += len(piece.symbol if piece.instead_of is None else piece.instead_of)
-                        fitting += max(len(piece.labels) - piece.edits, 0)
+                        if value is None:
+                            literal += len(symbol if instead_of is None else instead_of)
+                        if len(said) > edits:
+                            fitting += len(said) - edits
                 elif piece.is_skip_phrase:
-                    cost -= _SKIPPED_WORD_COST * len(piece.labels)
+                    cost -= _SKIPPED_WORD_COST * len(said)
             if not output_label:
                 continue
             output = self._outputs[output_label]
@@ -180,7 +186,7 @@ class Transducer:
                 as_said = rewrites == rewrites_before
                 parts[first_part:] = [tag_value(parts[first_part:], value, converters)]
                 if name and (said_to > first or parts[-1] != ""):
-                    if all(concept.name == name for concept in concepts[inner:]):
+                    if len(concepts) > inner and all(concept.name == name for concept in concepts[inner:]):
                         del concepts[inner:]
                     # Concepts do not nest, so one with others inside keeps its value and gives up its words.
                     extent = (
