@@ -1,6 +1,7 @@
-"""Further training lines made from the user's own: with numbers spelled the other way."""
+"""Further training lines made from the user's own: with numbers spelled the other way, and long names."""
 
-from collections import Counter
+import random
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from fstslu.text import tokenise
 from fstslu.values.kinds import ConceptType
 
 _LINES_A_CONCEPT = 40
+# A concept takes names if this share of its values occur once, and they are short.
+_NAME_NOVELTY, _NAME_WORDS, _FEWEST_NAMES = 0.2, 2, 8
+_LENGTHENED_SHARE = 0.1
 
 
 def respelled(corpus: Sequence[Parse], types: Mapping[str, ConceptType], language: str) -> Iterator[Parse]:
@@ -25,6 +29,34 @@ def respelled(corpus: Sequence[Parse], types: Mapping[str, ConceptType], languag
             if changed != texts:
                 made.update(concept.name for concept in line.concepts)
                 yield with_texts(line, changed)
+
+
+def lengthened(corpus: Sequence[Parse], types: Mapping[str, ConceptType], seed: int) -> Iterator[Parse]:
+    """Copies of some lines in which a name goes on with made-up particles and another name.
+
+    From short names alone, a tagger would take `Santa Cruz de la Sierra` for two.
+    """
+    chance, places = random.Random(seed), defaultdict(list)
+    for line in corpus:
+        for number, concept in enumerate(line.concepts):
+            if concept.name not in types and concept.start < concept.end:
+                places[concept.name].append((line, number, line.text[concept.start : concept.end]))
+    for found in places.values():
+        counts = Counter(name for _, _, name in found)
+        is_open = list(counts.values()).count(1) >= max(_NAME_NOVELTY * len(found), _FEWEST_NAMES)
+        is_name = sum(name[0].isupper() for name in counts) > len(counts) / 2
+        if not (is_open and is_name) or sum(len(name.split()) for name in counts) > _NAME_WORDS * len(counts):
+            continue
+        for line, number, name in chance.choices(
+            found, k=min(int(_LENGTHENED_SHARE * len(found)) + 2, _LINES_A_CONCEPT)
+        ):
+            particles = [
+                chance.choice("bdlnsv") + chance.choice("aeiou") + chance.choice(["", "l", "n", "s"])
+                for _ in range(chance.randint(1, 2))
+            ]
+            texts = [line.text[it.start : it.end] for it in line.concepts]
+            texts[number] = " ".join([name, *particles, chance.choice(found)[2]])
+            yield with_texts(line, texts)
 
 
 def with_texts(line: Parse, texts: Sequence[str]) -> Parse:

@@ -67,6 +67,7 @@ class Decisions(NamedTuple):
             self.keep_numbers_whole,
             self.reject_unfamiliar,
             self.reject_negated,
+            self.doubt_repeated,
         )
         best = next(decided.lattice.readings(), None)
         for step in steps:
@@ -142,14 +143,24 @@ class Decisions(NamedTuple):
         )
         if is_negated:
             return self.out_of_scope(decided, best, _CERTAIN)
-        if not doubted:
+        return _doubted(decided, [best.spans[number] for number in doubted])
+
+    def doubt_repeated(self, decided: Decided, best: Reading) -> Decided:
+        """A concept is in doubt if it comes again at once in the same words, or again after a correction."""
+        if len({span.name for span in best.spans}) == len(best.spans):
             return decided
-        keys = {_key(best.spans[number], words.words) for number in doubted}
-        spans = {
-            span: posterior * (_DOUBTED if _key(span, words.words) in keys else 1)
-            for span, posterior in decided.evidence.span_posteriors().items()
-        }
-        return Decided(decided.lattice, Posteriors(decided.evidence.intent_posteriors(), spans))
+        words, cues = decided.lattice.words.words, negation_words(self.negation.language).corrections
+        heard, doubted = [words[label - 1].word for label in best.heard], []
+        cued = [at for at, word in enumerate(heard) if word in cues]
+        latest: dict[str, tuple[Span, int, int]] = {}
+        for span, (first, last) in zip(best.spans, best.extents, strict=True):
+            earlier, start, end = latest.get(span.name, (None, 0, 0))
+            is_stutter = end == first and heard[start:end] == heard[first:last]
+            # In `no ham no cheese` the word belongs to the concept.
+            is_corrected = any(end <= at < first for at in cued) and start - 1 not in cued
+            doubted += [earlier] if earlier and (is_stutter or is_corrected) else []
+            latest[span.name] = span, first, last
+        return _doubted(decided, doubted)
 
     def out_of_scope(self, decided: Decided, best: Reading, odds: float = _CERTAIN) -> Decided:
         """Raise the odds of out of scope against the best path's intent to `odds`."""
@@ -189,6 +200,18 @@ class Decisions(NamedTuple):
                 spans.append(span)
                 extents.append((first, last))
         return reading if extents == reading.extents else reading._replace(spans=spans, extents=extents)
+
+
+def _doubted(decided: Decided, doubted: list[Span]) -> Decided:
+    if not doubted:
+        return decided
+    words = decided.lattice.words.words
+    keys = {_key(span, words) for span in doubted}
+    spans = {
+        span: posterior * (_DOUBTED if _key(span, words) in keys else 1)
+        for span, posterior in decided.evidence.span_posteriors().items()
+    }
+    return Decided(decided.lattice, Posteriors(decided.evidence.intent_posteriors(), spans))
 
 
 def _key(span: Span, words: Sequence[Word]) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from fstslu.corpus import Concept, Parse
 from fstslu.decisions import Decided, Decisions
 from fstslu.grammar.builtin import function_words
 from fstslu.grammar.matching import Match
+from fstslu.grammar.slips import SAME_SOUND
 from fstslu.hearing.pooling import Pool
 from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.concepts import Evidence, union
@@ -76,9 +77,7 @@ class Decoder:
     @property
     def has_shortcut(self) -> bool:
         """Whether `parse_texts` may stand in for the lattices."""
-        return not (self.voters or self.refused) and any(
-            hasattr(system, "best_readings") for system in self.systems
-        )
+        return not self.voters and any(hasattr(system, "best_readings") for system in self.systems)
 
     @property
     def intents(self) -> list[str]:
@@ -166,7 +165,7 @@ class Decoder:
         beam: float,
         with_rivals: bool,
     ) -> tuple[ConceptLattice, Evidence, ConceptLattice]:
-        """The systems' lattice, the posteriors, and the lattice whose shortest path is the systems' choice."""
+        """The systems' lattice, the posteriors, and a lattice whose shortest path is the systems' choice."""
         if not self.voters and not expected and len(words.strings()) < 2:
             # Confidences must not depend on the beam that the caller chose.
             for more in _WIDENINGS if words.text else _WIDENINGS[:1]:
@@ -198,12 +197,17 @@ class Decoder:
     def _prefers(self, match: Match, trained: ConceptLattice) -> bool:
         """Whether a match with a slip or a wildcard comes before the trained systems' best path.
 
-        A word that the corpus has was probably meant, and a tagger may find more than a wildcard does.
+        A tagger may find more than a wildcard does. A word was probably meant if the corpus has it, or if it
+        is a value of a concept that takes others than the listed ones.
         """
         best, words = next(trained.readings(), None), trained.words.words
         if not (self.basis and best and best.intent.name):
             return True
-        if match.path.wildcards:
+        slipped = {label for it in match.path.pieces if it.doubt > SAME_SOUND + 1e-9 for label in it.labels}
+        open_concepts = (it for it in match.concepts if not self.values.is_closed(it.name))
+        if match.path.wildcards or any(
+            slipped.intersection(match.path.labels[it.first : it.last]) for it in open_concepts
+        ):
             return False
         known = self.basis.vocabulary.knows
         return best.intent.name == match.template.intent or not all(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from fstslu.augmentation import respelled
+from fstslu.augmentation import lengthened, respelled
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.corpus.marked import read_marked
@@ -14,7 +14,7 @@ from fstslu.decoder import VOTE_BEAM, Decoder, sentence_key
 from fstslu.defined import Defined
 from fstslu.errors import FstsluError
 from fstslu.features.vocabulary import WORD
-from fstslu.grammar.building import build_grammar
+from fstslu.grammar.building import build_grammar, closed_concepts
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.syntax import Syntax
 from fstslu.hearing.carrying import carried_lines
@@ -62,6 +62,8 @@ def fit_model(
     grammar = build_grammar(syntax, classes, concepts) if syntax.templates or has_lists else None
     grammar = grammar and defined.grammar(grammar)
     values = defined.values(Values.learn(lines, grammar, syntax.language or "en"))
+    if syntax.templates:
+        values = values.with_closed(closed_concepts(syntax), lines, settings_of(lines, grammar))
     decoder = tuned = _fit_systems(lines, syntax, grammar, values, defined, plan)
     if len(plan.systems) > 1:
         voters = Voters.equal(plan.systems)
@@ -106,7 +108,11 @@ def _fit_systems(
     if any(line.has_intent_label for line in lines):
         lines += [Parse(text, out_of_scope=True) for text in refused]
     spoken = len(lines)
-    lines += [*carried_lines(lines, heard), *defined.copies(lines, values.language, _SOME_DAY, plan.seed)]
+    lines += [
+        *lengthened(lines[:written], values.types, plan.seed),
+        *carried_lines(lines, heard),
+        *defined.copies(lines, values.language, _SOME_DAY, plan.seed),
+    ]
     plan.progress("intents", 0, 1)
     finds_values = bool(grammar) or (bool(values.types) and len(lines) < _ENOUGH_TO_LEARN_VALUES)
     basis, examples = Basis.train(

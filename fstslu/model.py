@@ -17,7 +17,8 @@ from fstslu.grammar.builtin.finder import local_time
 from fstslu.grammar.compiled import Grammar
 from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.words import MAX_CHARACTERS
-from fstslu.storage import State, load_state, save_state
+from fstslu.migration import MIGRATIONS
+from fstslu.storage import FORMAT_VERSION, State, load_state, save_state
 from fstslu.systems.protocol import Setting
 from fstslu.values import Values
 
@@ -205,7 +206,9 @@ def grammar_model(grammar: Grammar) -> Model:
     return Model(Decoder(values=Values(grammar.language, {}, {})), grammar)
 
 
-def _from_state(state: State) -> Model:
+def _from_state(state: State, version: int = FORMAT_VERSION) -> Model:
+    for older in range(version, FORMAT_VERSION):
+        MIGRATIONS[older](state)
     grammar = state["grammar"] and Grammar.from_state(state["grammar"])
     values = Values.from_state(state["values"], state["language"])
     model = Model(Decoder.from_state(state["decoder"], values), grammar)

@@ -36,6 +36,7 @@ class NegationWords(NamedTuple):
     wishing: frozenset[str]
     bridging: frozenset[str]
     breaks: frozenset[str]
+    corrections: frozenset[str]
 
 
 @cache
@@ -49,7 +50,9 @@ def negation_words(language: str) -> NegationWords:
     }
     common = small.common | small.determiners | small.hesitations
     cues = frozenset(word for it in phrases if phrases[it] != "idioms" for word in it) - common
-    sets = (frozenset(table.get(name, "").split()) for name in ("wishing", "bridging", "breaks"))
+    sets = (
+        frozenset(table.get(name, "").split()) for name in ("wishing", "bridging", "breaks", "corrections")
+    )
     return NegationWords(phrases, cues, common | cues, small.determiners, *sets)
 
 

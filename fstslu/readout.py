@@ -58,6 +58,7 @@ def parses(
         (said, offsets), concepts = reading.placed(words), []
         for span, (start, end), same in zip(reading.spans, offsets, identities, strict=True):
             text, confidence = said[start:end], min(1.0, expected.get(same, 0.0) / identities.count(same))
+            confidence *= values.trust(span, text, setting)
             times = words.times(span.labels)
             concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence, *times))
         kind, name = reading.intent

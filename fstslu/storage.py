@@ -16,7 +16,7 @@ import numpy as np
 from fstslu.errors import InputError
 from fstslu.files import note_input, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 4 << 30
 _MANIFEST = "fstslu.json"
 
@@ -48,8 +48,8 @@ def save_state(state: State, path: str | os.PathLike[str]) -> None:
                 np.lib.format.write_array(member, values, allow_pickle=False)
 
 
-def load_state(path: str | os.PathLike[str], build: Callable[[State], Loaded]) -> Loaded:
-    """Read a model file and give its state to `build`. Whatever is wrong with the file is an `InputError`."""
+def load_state(path: str | os.PathLike[str], build: Callable[[State, int], Loaded]) -> Loaded:
+    """Give a model file's state and format to `build`. Whatever is wrong with the file is an `InputError`."""
     place = os.fspath(path)
     note_input(place)
     try:
@@ -67,7 +67,7 @@ def load_state(path: str | os.PathLike[str], build: Callable[[State], Loaded]) -
                 for key in keys[:-1]:
                     node = node[key]
                 node[keys[-1]] = np.load(io.BytesIO(archive.read(f"{number}.npy")), allow_pickle=False)
-        return build(manifest["model"])
+        return build(manifest["model"], manifest["format"])
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(place, f"cannot read the model: {error.strerror}") from None
     except MemoryError:

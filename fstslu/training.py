@@ -1,15 +1,18 @@
 """`train`: checking what the user gives, and making a model of it."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fstslu.corpus import Parse, check_spans
 from fstslu.corpus.definitions import definitions_of
+from fstslu.corpus.marked import read_marked
 from fstslu.decoder import COMBINATIONS
-from fstslu.errors import FstsluError, InputError
+from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.files import FilePath
 from fstslu.grammar.building import build_grammar
+from fstslu.grammar.examples import failure
 from fstslu.grammar.loading import read_grammars
 from fstslu.grammar.syntax import Syntax
 from fstslu.lattice import check_text
@@ -65,7 +68,7 @@ def train(
     if names == ["grammar"] or (not lines and system == "default"):
         if asr:
             raise FstsluError("a grammar alone is not trained, so it cannot learn from recogniser output")
-        return grammar_model(build_grammar(syntax, classes))
+        return _tried(grammar_model(build_grammar(syntax, classes)), syntax)
 
     from fstslu.corpus.joining import joined_by_id
     from fstslu.fitting import Plan, fit_model
@@ -74,7 +77,21 @@ def train(
     plan = Plan(
         names, strategy, combine, seed, jobs, progress or (lambda step, done, total: None), recognised
     )
-    return fit_model(lines, dev_lines, syntax, classes, plan)
+    return _tried(fit_model(lines, dev_lines, syntax, classes, plan), syntax)
+
+
+def _tried(model: Model, syntax: Syntax) -> Model:
+    """The model, after a warning for each `@example` and `@reject` line that it fails."""
+    for example in syntax.examples:
+        try:
+            meant = read_marked(example.marked, example.place, example.intent)
+            parse = model.parse(meant.text)
+            cause = failure(meant, parse, f"the model gives {parse.intent or 'out of scope'}")
+        except FstsluError as error:
+            cause = error.cause if isinstance(error, InputError) else str(error)
+        if cause:
+            warnings.warn(str(InputError(example.place, cause)), FstsluWarning, stacklevel=3)
+    return model
 
 
 def _paths(given: FilePath | Iterable[FilePath]) -> list[FilePath]:

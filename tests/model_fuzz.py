@@ -136,7 +136,7 @@ def damage(source, target, random):
     """Write a damaged copy, and say what was changed."""
     kind = random.randrange(20)
     if kind > 2:
-        state = load_state(source, lambda state: state)
+        state = load_state(source, lambda state, _: state)
         name = change_a_field(state, random)
         # The writer passes over a list that starts with plain data, and then cannot write its arrays.
         with suppress(TypeError):

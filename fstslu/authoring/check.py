@@ -1,6 +1,5 @@
 """Everything that is wrong or doubtful in a grammar."""
 
-import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,8 +8,6 @@ from typing import Any, Literal, NamedTuple
 
 from fstslu.authoring.explain import explain
 from fstslu.authoring.overlaps import find_overlaps
-from fstslu.authoring.trial import unpaired
-from fstslu.corpus import Concept
 from fstslu.corpus.marked import read_marked
 from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.files import FilePath
@@ -18,6 +15,7 @@ from fstslu.grammar.analysis import unused_rules
 from fstslu.grammar.building import build_grammar
 from fstslu.grammar.builtin.finder import this_minute
 from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.examples import failure
 from fstslu.grammar.loading import read_grammars
 from fstslu.grammar.syntax import Example, GrammarError, Syntax
 
@@ -90,34 +88,18 @@ def _trials(syntax: Syntax, grammar: Grammar, now: datetime) -> Iterator[Finding
 
 
 def _run(example: Example, grammar: Grammar, now: datetime) -> Iterator[Finding]:
-    """An example without marks is about the intent alone, as those of plain JSGF are."""
     meant = read_marked(example.marked, example.place, example.intent)
     result = explain(grammar, meant.text, now)
-    parse, quoted = result.parse, f'"{meant.text}"'
-    if parse.intent != meant.intent:
-        wanted = f"should be {meant.intent}" if meant.intent else "should be rejected"
-        outcome = f"it matches {parse.intent} at {result.place}" if parse.intent else "nothing matches"
-        if not parse.intent and result.differences:
-            outcome += f"; for {result.intent}, {', '.join(map(str, result.differences))}"
-        yield Finding("error", example.place, f"{quoted} {wanted}, but {outcome}")
-        return
-    missing, extra = unpaired(meant.concepts, parse.concepts) if meant.concepts else ([], [])
-    # A concept that no words carry need not be marked.
-    if missing or (extra := [concept for concept in extra if concept.text]):
-        parts = [f"{verb} {_marks(them)}" for verb, them in (("lacks", missing), ("has", extra)) if them]
-        yield Finding("error", example.place, f"the parse of {quoted} {' and '.join(parts)}")
+    outcome = (
+        f"it matches {result.parse.intent} at {result.place}" if result.parse.intent else "nothing matches"
+    )
+    if not result.parse.intent and result.differences:
+        outcome += f"; for {result.intent}, {', '.join(map(str, result.differences))}"
+    if cause := failure(meant, result.parse, outcome):
+        yield Finding("error", example.place, cause)
     elif meant.intent and result.differences:
         slips = ", ".join(map(str, result.differences))
-        yield Finding("warning", example.place, f"{quoted} matches only with slips: {slips}")
-
-
-def _marks(concepts: list[Concept]) -> str:
-    return ", ".join(
-        f"[{it.text}]({it.name})"
-        if it.value in (None, it.text)
-        else f"[{it.text}]({it.name}={json.dumps(it.value, ensure_ascii=False)})"
-        for it in concepts
-    )
+        yield Finding("warning", example.place, f'"{meant.text}" matches only with slips: {slips}')
 
 
 def _position(finding: Finding) -> tuple[str, list[int]]:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from fstslu.authoring.trial import Trial, try_sentence, unpaired
+from fstslu.authoring.trial import Trial, try_sentence
 from fstslu.corpus import Utterance
 from fstslu.corpus.json_lines import same_json
 from fstslu.errors import FstsluError, InputError
 from fstslu.grammar.builtin.finder import this_minute
 from fstslu.grammar.compiled import Grammar
+from fstslu.grammar.examples import unpaired
 from fstslu.lattice import WordLattice
 
 OUTCOMES = ("exact", "slips", "wrong", "unmatched")

@@ -1,15 +1,14 @@
 """Trying one sentence on a grammar, and comparing the result with what was meant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from fstslu.corpus import Concept, Parse
+from fstslu.corpus import Parse
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.matching import Match, find_matches
 from fstslu.lattice import WordLattice
 from fstslu.model import grammar_model
-from fstslu.scoring.values import same_name_and_value
 
 
 class Trial(NamedTuple):
@@ -26,14 +25,3 @@ def try_sentence(grammar: Grammar, text: str, now: datetime, context: Mapping[st
     weighed = find_matches(grammar, WordLattice.from_text(text), now.replace(tzinfo=None), context)
     matches = [match for match, _ in sorted(weighed, key=lambda it: -it[1])]
     return Trial(parse, next((it for it in matches if it.template.intent == parse.intent), None), matches)
-
-
-def unpaired(expected: Sequence[Concept], found: Sequence[Concept]) -> tuple[list[Concept], list[Concept]]:
-    """The expected concepts that were not found, and the found ones that were not expected, in any order."""
-    missing, extra = [], list(found)
-    for concept in expected:
-        if partner := next((it for it in extra if same_name_and_value(concept, it)), None):
-            extra.remove(partner)
-        else:
-            missing.append(concept)
-    return missing, extra

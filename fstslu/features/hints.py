@@ -3,7 +3,8 @@
 They are the class arcs of the grammar, offered to the trained systems as features.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -20,11 +21,15 @@ FIRST_CONCEPT_CLASS = 2 * len(VALUE_KINDS)
 
 
 class Hinter(NamedTuple):
-    """`concepts` numbers the trained concepts. Built-in values cost time, and are found only if wanted."""
+    """`concepts` numbers the trained concepts. Built-in values cost time, and are found only if wanted.
+
+    A word that training did not see, and so is not `known`, may be a slip for one of a grammar's lists.
+    """
 
     language: str
     concepts: dict[str, int]
     finds_values: bool
+    known: Callable[[str], bool]
 
     @property
     def class_count(self) -> int:
@@ -34,7 +39,14 @@ class Hinter(NamedTuple):
     def hints(self, words: WordLattice, grammar: Grammar | None, now: datetime) -> list[Hint]:
         """The hints of a lattice that has one path. Of nested stretches of a class, the longest counts."""
         found = set(self._values([word.word for word in words.words], now) if self.finds_values else ())
-        for name, path in grammar.concept_phrases(words, now) if grammar else ():
+        meant = words
+        if grammar and grammar.templates and not all(self.known(it.word) for it in words.words):
+            near = grammar.slips.listed_word
+            meant = replace(
+                words,
+                words=[it if self.known(it.word) else it._replace(word=near(it.word)) for it in words.words],
+            )
+        for name, path in grammar.concept_phrases(meant, now) if grammar else ():
             if name in self.concepts:
                 found.add((FIRST_CONCEPT_CLASS + self.concepts[name], path.labels[0] - 1, path.labels[-1]))
         for name, first, last in grammar.patterns.find(words.text or "") if grammar else ():

@@ -56,13 +56,13 @@ def _traits(word: str, categories: dict[str, str]) -> tuple[str, ...]:
 
 
 def _kinds(language: str, categories: dict[str, str]) -> dict[str, int]:
-    small = function_words(language)
+    small, negation = function_words(language), negation_words(language)
     return {
         **{word: NUMERAL for word, category in categories.items() if category == "number"},
         **dict.fromkeys(small.common | small.hesitations, FUNCTION),
         **dict.fromkeys(small.determiners, DETERMINER),
         **dict.fromkeys(small.joiners, JOINER),
-        **dict.fromkeys(negation_words(language).cues, NEGATION),
+        **dict.fromkeys(negation.cues | negation.corrections, NEGATION),
     }
 
 

@@ -68,6 +68,15 @@ def nodes_within(syntax: Syntax, nodes: list[Node]) -> list[Node]:
     return [node for body in bodies for node in walk(body)]
 
 
+def closed_concepts(syntax: Syntax) -> set[str]:
+    """The concepts that the templates mark, and never over free text."""
+    nodes = nodes_within(syntax, [template.body for template in syntax.templates])
+    tags = {node for node in nodes if isinstance(node, Tag) and node.name}
+    return {tag.name for tag in tags if tag.name} - {
+        it.name for it in tags if ANY_WORD in nodes_within(syntax, [it.item])
+    }
+
+
 def _concepts(syntax: Syntax, trained: Sequence[str]) -> tuple[dict[str, list[str]], list[Template]]:
     """Each concept's value kinds, and a template of all that it may hold other than free text."""
     tags: dict[str, dict[Tag, None]] = {name: {} for template in syntax.templates for name in template.slots}

@@ -1,10 +1,11 @@
 """A grammar ready to match: its transducers, its lists and its classes."""
 
 import copy
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from fstslu.grammar.builtin import VALUE_KINDS, function_words
 from fstslu.grammar.builtin.finder import value_finder
@@ -22,6 +23,13 @@ from fstslu.text.patterns import Patterns
 
 _Slots = dict[str, Any]
 _StoredTemplate = tuple[str, str, _Slots, _Slots, _Slots, dict[str, str]]
+
+
+class RuleValue(NamedTuple):
+    """A concept's words as a grammar reads them. `value` is None where that is their text."""
+
+    value: Any
+    trust: float
 
 
 class Grammar:
@@ -104,17 +112,22 @@ class Grammar:
             yield self._concept_names[path.template], path
 
     @cached_property
-    def value_of(self) -> Callable[[str, str, datetime], Any]:
-        """From a concept's name, its text and the time to the value that its rules give, or None."""
+    def value_of(self) -> Callable[[str, str, datetime, int], RuleValue | None]:
+        """From a concept's name, its text, the time and a number of slips to what its rules make of it."""
         return lru_cache(maxsize=1 << 12)(self._value_of)
 
-    def _value_of(self, name: str, text: str, now: datetime) -> Any:
+    def _value_of(self, name: str, text: str, now: datetime, edits: int) -> RuleValue | None:
         words = WordLattice.from_text(text)
-        heard = self.hear(words)
-        for path in self.phrases.match(heard, self.classes_in(heard, words, now)):
-            if self._concept_names[path.template] == name and path.concepts and not path.concepts[-1].as_said:
-                return path.concepts[-1].value
-        return None
+        heard = self.slips.beside(self.hear(words)) if edits else self.hear(words)
+        found = []
+        for path in self.phrases.match(heard, self.classes_in(heard, words, now, edits), edits):
+            if self._concept_names[path.template] == name and path.concepts:
+                value = None if path.concepts[-1].as_said else path.concepts[-1].value
+                found.append(RuleValue(value, math.exp(-sum(piece.doubt for piece in path.pieces))))
+        best = max(found, key=lambda it: (it.trust, it.value is not None), default=None)
+        # A word that lies between two entries is neither.
+        is_tied = best and edits and any(it.trust == best.trust and it != best for it in found)
+        return None if is_tied else best
 
     def state(self) -> State:
         """What a model file holds."""

@@ -20,7 +20,7 @@ SAME_WORDS, FILLER, SAME_SOUND, ARTICLE, LINK, VOWEL, LETTER, OTHER_WORD, CONSON
     -math.log(share) for share in (0.98, 0.92, 0.9, 0.88, 0.8, 0.78, 0.75, 0.7, 0.62)
 )
 _MAX_NEAR_WORDS = 48
-_LONGEST_WORD = 30
+_LONGEST_WORD, _SHORTEST_CORRECTED = 30, 4
 _REVERSING = re.compile("un|in|im|dis|dé?s?|de|non|anti|a")
 
 
@@ -68,6 +68,17 @@ class Slips:
                 for words in self._other_forms(number.value):
                     add([number], words, SAME_WORDS)
         return edited
+
+    def listed_word(self, word: str) -> str:
+        """The one listed word that is nearest to a word which the grammar lacks, or else the word itself."""
+        if len(word) < _SHORTEST_CORRECTED or self._knows(word):
+            return word
+        near = sorted(
+            (doubt, words[0])
+            for words, doubt in self._replacements(word)
+            if len(words) == 1 and any(words[0] in it.words for it in self._vocabularies[1:])
+        )
+        return near[0][1] if near and (len(near) == 1 or near[0][0] < near[1][0]) else word
 
     def _slips_from(self, piece: Piece, heard: Heard) -> Iterator[tuple[list[Piece], Sequence[str], float]]:
         word = piece.symbol

@@ -52,7 +52,7 @@ class Basis:
         """
         texts = [line.text for line in corpus]
         vocabulary, labels = Vocabulary.of(texts, word_categories(language), language), Labels.of(corpus)
-        hinter = Hinter(language, labels.concept_numbers, finds_values)
+        hinter = Hinter(language, labels.concept_numbers, finds_values, vocabulary.knows)
         records = b"".join(
             _encode(vocabulary, hinter, [text], it) for text, it in zip(texts, settings, strict=True)
         )
@@ -117,7 +117,7 @@ class Basis:
         )
         seconds = array(state["pair_seconds"], np.int32, (None,))
         starts = offsets(state["pair_starts"], vocabulary.word_count, len(seconds))
-        hinter = Hinter(language, labels.concept_numbers, state["finds_values"])
+        hinter = Hinter(language, labels.concept_numbers, state["finds_values"], vocabulary.knows)
         lexicon = checked_lexicon(state["lexicon"], len(labels.concepts))
         index = Index(
             starts, seconds, vocabulary.trait_count, hinter.class_count, lexicon, directory_of(lexicon)

@@ -146,7 +146,7 @@ def finish_rows(
     """Finish one text's rows, whose concepts hold an opening tag, two tokens, and the swept intents' mass.
 
     A concept's posterior sums over the intents that allow it. Each that was not swept is taken to tag as the
-    swept ones do on average. Returns the number of rows that are left once the text may have been rejected.
+    swept ones do on average. Returns the number of rows left: one, if the text is rejected.
     """
     intent, tagged, least = rows[0, 0], basis.tagged, swept_from(posteriors)
     for at in range(len(sentence)):
@@ -164,6 +164,10 @@ def finish_rows(
             tagged[at, 0] = tagged[first, 1] = min(confidences[row] / posteriors[intent], 1.0)
         rows[0, 2] |= _may_split_number(sentence, first, -1) or _may_split_number(sentence, last, 1)
         rows[row, 0] //= 2
+        is_next = (
+            row > 1 and rows[row - 1, 0] == rows[row, 0] and sentence[first - 1, END] == rows[row - 1, 2]
+        )
+        rows[0, 2] |= is_next
         rows[row, 1], rows[row, 2] = sentence[first, START], sentence[last, END]
     model, null = (basis.index, basis.maxent, basis.rejector), len(posteriors) - 2
     odds = rejection_odds(model, sentence, features, wide(intent), tagged, basis.terms)
@@ -178,7 +182,7 @@ def finish_rows(
 
 @subroutine
 def _may_split_number(sentence: np.ndarray, edge: int, step: int) -> bool:
-    """Whether a concept's outermost word is a numeral, beside another or beside a word that joins numerals."""
+    """Whether a concept's outermost word is a numeral, beside another or a word that joins them."""
     return sentence[edge, KIND] == NUMERAL and sentence[edge + step, KIND] >= JOINER
 
 

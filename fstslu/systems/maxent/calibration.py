@@ -6,11 +6,15 @@ import numpy as np
 
 _USUAL_SHARPNESS, _MOST_CHANGE, _TRUSTED_COUNT = 0.6, 2.5, 30
 _LOSS = 0.02
-_TAIL = 0.25
-# Hardly any sentence from another domain scores above this, so a higher cut would only cost.
-_HIGHEST_CUT = 99.0
-# The cut and the spread with no sentence to go by, and how many sentences those count as.
-_USUAL_CUT, _USUAL_SPREAD, _USUAL_COUNT = 0.0, 2.0, 10
+# What people say later differs more from the corpus than one of its folds does from the others.
+_SHIFT = 1.0
+# The cut that suits most small corpora, and how many sentences it counts as.
+_USUAL_CUT, _USUAL_COUNT = 0.8, 150
+# The usual cut stays this far below the median score.
+_BELOW_MEDIAN = 3.5
+# A sentence of unknown words scores less. A lone intent has no rival to score against, which lowers all.
+_LOWEST_CUT, _LOWEST_CUT_ALONE = 0.3, -0.5
+_LEAST_SPREAD = 1.5
 
 
 def sharpness_of(scores: np.ndarray, is_right: np.ndarray) -> float:
@@ -25,8 +29,15 @@ def sharpness_of(scores: np.ndarray, is_right: np.ndarray) -> float:
     return _USUAL_SHARPNESS * math.exp(change * len(scores) / (len(scores) + _TRUSTED_COUNT))
 
 
-def cut_of(scores: np.ndarray) -> tuple[float, float]:
-    """The score below which lie 2% of the held-out right answers, and the spread of their scores."""
+def cut_of(scores: np.ndarray, intent_count: int) -> tuple[float, float]:
+    """The in-scope score below which about 2% of right answers will lie, and the spread of their scores.
+
+    `scores` are those of held-out right answers. A few dozen say little of a 2% quantile.
+    """
+    floor = _LOWEST_CUT if intent_count > 1 else _LOWEST_CUT_ALONE
     if not len(scores):
-        return _USUAL_CUT, _USUAL_SPREAD
-    return float(np.quantile(scores, _LOSS)), max(float(scores.std()), 0.5)
+        return floor, _LEAST_SPREAD
+    lowest, median = np.quantile(scores, [_LOSS, 0.5])
+    cuts = lowest - _SHIFT, min(_USUAL_CUT, median - _BELOW_MEDIAN)
+    cut = np.average(cuts, weights=[len(scores), _USUAL_COUNT])
+    return max(float(cut), floor), max(float(scores.std()), _LEAST_SPREAD)

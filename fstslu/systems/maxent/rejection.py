@@ -17,7 +17,7 @@ TERMS = {
     "the classifier's score for the intent": 0.43,
     "its two most telling keywords": 1.6,
     "the concepts' confidences": 0.8,
-    "no content word of the intent": -0.4,
+    "no content word of the intent": -0.7,
     "share of unexplained words, where values are seldom new": -2.3,
     "share of unexplained words, where wordings are seldom new": -1.1,
     "an unexplained noun phrase beside at most one known word": -1.0,
@@ -33,6 +33,12 @@ _WEIGHTS = tuple(TERMS.values())
 _STEEPNESS = 2.5
 # By how many spreads the cut moves with the threshold's log odds.
 _THRESHOLD_REACH = 0.6
+# A verb with a new object is as likely out of scope as not, if this share of its intent's sentences has one.
+_EVEN_OBJECT_SHARE, _OBJECT_SCALE = 0.04, 0.6
+# A keyword below this weight was seen in passing, and so is partly new as an object.
+_PASSING, _PASSING_NOVELTY = 0.1, 0.4
+# A stem with this weight, of 127 at most, is the intent's own.
+_OWN_STEM = 100
 # A word inside a value says less of the intent than one outside.
 _IN_VALUE = 0.6
 
@@ -40,7 +46,8 @@ _IN_VALUE = 0.6
 class Rejector(NamedTuple):
     """Word `w` occurs with the `intents` from `starts[w]` up to `starts[w + 1]`, with a weight in `keywords`.
 
-    `novelty` has for each intent how often a sentence brings a new word in a value, and how often outside.
+    `novelty` has for each intent how often a sentence brings a new word in a value, how often one outside,
+    and how often a new object for its verb.
     At a `threshold` of one half, a sentence that scores below `cut` is rejected. `spread` is the scores'.
     """
 
@@ -69,7 +76,7 @@ class Rejector(NamedTuple):
         # Good-Turing: words that occur once stand for those that have not occurred yet.
         is_new = (np.bincount(words)[words] == 1) & (examples.tokens[rows, KIND] == CONTENT)
         new = [np.bincount(intents[is_new & it], minlength=intent_count) for it in (in_value, ~in_value)]
-        novelty = np.minimum(np.column_stack([new[0], new[1] + 0.5]) / (lines[:, None] + 1), 1)
+        novelty = np.minimum(np.column_stack([new[0], new[1] + 0.5, lines + 1]) / (lines[:, None] + 1), 1)
         return cls(
             starts, own_intents.astype(np.int32), keywords.astype(np.float32), novelty.astype(np.float32)
         )
@@ -88,9 +95,12 @@ class Rejector(NamedTuple):
         """The rejector that gave `state`."""
         cut, spread, threshold = (float(state[name]) for name in ("cut", "spread", "threshold"))
         intents = array(state["intents"], np.int32, (None,), below=intent_count)
-        novelty = array(state["novelty"], np.float32, (intent_count, 2))
+        novelty = array(state["novelty"], np.float32, (intent_count, 3))
         if not (
-            math.isfinite(cut) and 0 < spread < math.inf and 0 <= threshold <= 1 and (novelty[:, 1] > 0).all()
+            math.isfinite(cut)
+            and 0 < spread < math.inf
+            and 0 <= threshold <= 1
+            and (novelty[:, 1:] > 0).all()
         ):
             raise ValueError("the rejector's calibration is out of range")
         starts = offsets(state["starts"], word_count, len(intents))
@@ -118,9 +128,10 @@ def _is_hinted(token: np.ndarray) -> bool:
 @called
 def in_scope_score(
     model: Any, sentence: np.ndarray, features: np.ndarray, intent: int, tagged: np.ndarray, terms: np.ndarray
-) -> float:
-    """Write the `TERMS` and return their weighted sum. `model` is the index, classifier and rejector.
+) -> tuple[float, float]:
+    """Write the `TERMS`. Return their weighted sum, and how surely the one known verb has a new object.
 
+    `model` is the index, the classifier and the rejector.
     `features` are the classifier's. By word, `tagged` has the posterior of its concept, given the intent,
     and that again where the concept opens.
     """
@@ -129,8 +140,8 @@ def in_scope_score(
     for at in range(len(features)):
         score += maxent.sizes[features[at], 1] * maxent.weights[features[at], intent]
         norm += maxent.sizes[features[at], 0] ** 2
-    first = second = telling = concepts = unexplained = new_object = 0.0
-    content = known = hinted = borrowed = stems = 0
+    first = second = telling = concepts = unexplained = new_phrase = new_object = 0.0
+    content = untagged = known = hinted = borrowed = stems = 0
     in_phrase = False
     for at in range(len(sentence) - 1):
         token = sentence[at]
@@ -141,17 +152,23 @@ def in_scope_score(
             continue
         content += 1
         is_known = rejector.starts[token[WORD]] < rejector.starts[token[WORD] + 1]
+        is_object = (1 - tagged[at, 0]) ** 2 * (in_phrase and untagged == 1)
         if keyword > 0:
             first, second = max(first, keyword), max(second, min(first, keyword))
-            known, in_phrase = known + 1, False
+            is_passing = keyword < _PASSING
+            new_object = max(new_object, is_object * is_passing * _PASSING_NOVELTY)
+            known, untagged = known + 1, untagged + (tagged[at, 0] < 0.5 and not (is_passing and is_object))
+            in_phrase = False
         elif _is_hinted(token):
-            hinted, in_phrase = hinted + 1, False
+            hinted, in_phrase = hinted + 1, in_phrase and tagged[at, 0] < 0.5
         elif not is_known and stem and maxent.weights[stem, intent] > 0:
-            stems += 1
+            stems, is_own = stems + 1, maxent.weights[stem, intent] > _OWN_STEM
+            untagged, new_object = untagged + is_own, max(new_object, is_object)
         else:
             unexplained += 1 - tagged[at, 0]
             borrowed += is_known
-            new_object = max(new_object, (1 - tagged[at, 0]) * in_phrase)
+            new_phrase = max(new_phrase, (1 - tagged[at, 0]) * in_phrase)
+            new_object = max(new_object, is_object)
     if not content:
         # Such as `yes`, or `who are you`.
         first, known = telling, telling > 0
@@ -160,12 +177,12 @@ def in_scope_score(
     terms[_CONCEPTS], terms[_NO_CONTENT] = concepts, known + stems == 0
     terms[_NEW_VALUES] = share * (1 - rejector.novelty[intent, 0])
     terms[_NEW_WORDS] = share * -math.log(rejector.novelty[intent, 1])
-    terms[_OBJECT] = new_object * (known + stems + hinted <= 1)
+    terms[_OBJECT] = new_phrase * (known + stems + hinted <= 1)
     terms[_BORROWED], terms[_STEMS] = borrowed / root, stems / root
     total = 0.0
     for term in range(len(_WEIGHTS)):
         total += _WEIGHTS[term] * terms[term]
-    return total
+    return total, new_object * (untagged == 1)
 
 
 @subroutine
@@ -177,7 +194,11 @@ def rejection_odds(
     if rejector.threshold == 0 or intent >= len(rejector.novelty):
         return 0.0
     count = intent_features(model[0], sentence, features[:0], features)
-    score = in_scope_score(model, sentence, features[:count], intent, tagged, terms)
+    score, new_object = in_scope_score(model, sentence, features[:count], intent, tagged, terms)
+    if new_object > 0:
+        # The verb alone may outweigh every term, as in `cancel my gym membership`.
+        surprise = math.log(_EVEN_OBJECT_SHARE * new_object / rejector.novelty[intent, 2])
+        score = min(score, rejector.cut - _OBJECT_SCALE * surprise)
     shift = _THRESHOLD_REACH * math.log(rejector.threshold / max(1 - rejector.threshold, 1e-300))
     return math.exp(min(_STEEPNESS * (rejector.cut + shift * rejector.spread - score), 30.0))
 

@@ -20,6 +20,8 @@ _RARITY_POWER = 0.7
 _NEVER = -1e4
 # A tagger's posterior for a value whose words it knows, and for a new value after a word that leads to one.
 _KNOWN_VALUE, _NEW_VALUE = 0.9, 0.7
+# The share of new values that a tagger misses where an object is due.
+_MISSED_VALUES = 0.08
 _TERM_COUNT = len(TERMS)
 
 
@@ -49,18 +51,23 @@ def train_maxent(
         return MaxEnt(*arrays), Rejector.of(examples, chosen, *counted)
 
     folds = _folds(examples)
-    judged = [(np.empty((0, len(intents))), np.empty(0), np.empty(0, int))]
+    judged = [(np.empty((0, len(intents))), np.empty((0, 2)), np.empty(0, int))]
     for fold in range(_FOLDS):
         kept = labelled & (folds != fold)
         held = np.flatnonzero((folds == fold) & np.isin(examples.groups, examples.groups[kept]))
         if len(held) and sum(len(it[0]) for it in judged) < _ENOUGH_HELD_OUT:
             arrays = examples.tokens, examples.starts, counts.indptr, counts.indices, _tagged(examples, kept)
             judged.append((*_score((index, *fit(kept)), arrays, held), held))
-    scores, in_scope_scores, held = map(np.concatenate, zip(*judged, strict=True))
+    scores, in_scope, held = map(np.concatenate, zip(*judged, strict=True))
     is_right = scores.argmax(axis=1) == examples.groups[held]
     is_counted = is_right & (examples.groups[held] < len(intents) - 1)
-    cut, spread = cut_of(in_scope_scores[is_counted & (held < (len(folds) if written is None else written))])
+    is_written = held < (len(folds) if written is None else written)
+    cut, spread = cut_of(in_scope[is_counted & is_written, 0], len(intents) - 1)
     maxent, rejector = fit(labelled)
+    groups, count = examples.groups[held[is_counted]], len(intents) - 1
+    new_objects = np.bincount(groups, in_scope[is_counted, 1] ** 2, count)
+    rejector.novelty[:, 2] = (new_objects + 0.5) / (np.bincount(groups, minlength=count) + 1)
+    rejector.novelty[:, 2] += _MISSED_VALUES * rejector.novelty[:, 0]
     return maxent._replace(sharpness=sharpness_of(scores, is_right)), rejector._replace(
         cut=cut, spread=spread
     )
@@ -111,14 +118,20 @@ def _fit(
 
 @kernel
 def _score(model: Any, arrays: Any, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The intents' scores for some training sentences, and each one's score for being in scope."""
+    """The intents' scores for some training sentences, and what `in_scope_score` gives for each."""
     (tokens, starts, ends, features, tagged), count = arrays, len(model[1].bias)
-    scores, in_scope, terms = np.empty((len(numbers), count)), np.empty(len(numbers)), np.empty(_TERM_COUNT)
+    scores, in_scope, terms = (
+        np.empty((len(numbers), count)),
+        np.empty((len(numbers), 2)),
+        np.empty(_TERM_COUNT),
+    )
     for row, number in enumerate(numbers):
         rows, own = slice(starts[number], starts[number + 1]), features[ends[number] : ends[number + 1]]
         score_intents(model[1], own, scores[row])
         best = 0
         for intent in range(count - 1):
             best = intent if scores[row, intent] > scores[row, best] else best
-        in_scope[row] = in_scope_score(model, tokens[rows], own, best, tagged[rows], terms)
+        in_scope[row, 0], in_scope[row, 1] = in_scope_score(
+            model, tokens[rows], own, best, tagged[rows], terms
+        )
     return scores, in_scope
