@@ -105,10 +105,7 @@ def _tuned_scales(blind: list[Listener], tuning: list[tuple[Heard, int]], decode
     terms, errors, values = [], [], decoder.values
     for (line, lattice, setting, _), fold in tuning:
         strings = blind[fold].search(lattice, _TUNING_WIDTH)[0]
-        words, truth = (
-            blind[fold].lattice(lattice, strings, is_pruned=False),
-            _meanings(line, values, setting),
-        )
+        words, truth = blind[fold].lattice(lattice, strings), _meanings(line, values, setting)
         counts = []
         texts = [words.spell(labels)[0] for labels, _ in words.strings()] if len(strings.ends) else []
         for parse in Model(decoder, setting.grammar).parse_batch(
@@ -128,9 +125,10 @@ def _tuned_scales(blind: list[Listener], tuning: list[tuple[Heard, int]], decode
 
 def _case(decoder: Decoder, listener: Listener, heard: Heard) -> Case | None:
     assert decoder.basis
-    (words, expected), labels, line = listener.listen(heard.lattice), decoder.basis.labels, heard.line
-    if not expected:
+    parts, labels, line = listener.listen(heard.lattice)[1], decoder.basis.labels, heard.line
+    if not parts:
         return None
+    _, words, expected = max(parts, key=lambda part: part.share)
     pool, truth = decoder.vote(words, heard.setting)[1], _meanings(line, decoder.values, heard.setting)
     assert isinstance(pool, Pool)
     group = (

@@ -61,16 +61,16 @@ class Decisions(NamedTuple):
     setting: Setting
     with_rivals: bool
 
-    def apply(self, decided: Decided) -> Decided:
-        """Take each step in turn."""
+    def apply(self, decided: Decided, skipped: int = 0) -> Decided:
+        """Take each step in turn, but for the first few."""
         steps: Sequence[Callable[[Decided, Reading], Decided]] = (
-            self.keep_numbers_whole,
             self.reject_unfamiliar,
+            self.keep_numbers_whole,
             self.reject_negated,
             self.doubt_repeated,
         )
         best = next(decided.lattice.readings(), None)
-        for step in steps:
+        for step in steps[skipped:]:
             if best and (changed := step(decided, best)) is not decided:
                 decided, best = changed, next(changed.lattice.readings())
         return decided

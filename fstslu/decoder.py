@@ -1,5 +1,6 @@
 """From a word lattice to the decided concept lattice: the systems, their combination, then each decision."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,15 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fstslu.combine.voted_lattice import best_voted, voted_lattice
 from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters
 from fstslu.corpus import Concept, Parse
-from fstslu.decisions import Decided, Decisions
+from fstslu.decisions import Decided, Decisions, Posteriors
 from fstslu.grammar.builtin import function_words
 from fstslu.grammar.matching import Match
 from fstslu.grammar.slips import SAME_SOUND
 from fstslu.hearing.pooling import Pool
-from fstslu.lattice import ConceptLattice, WordLattice
+from fstslu.lattice import ConceptLattice, Reading, Span, WordLattice
 from fstslu.lattice.concepts import Evidence, union
 from fstslu.lattice.decisions import prefer_likeliest_intent
 from fstslu.lattice.listed import ListedLattice
+from fstslu.lattice.marks import EPSILON, OUT_OF_SCOPE
 from fstslu.negation import Negation
 from fstslu.storage import State, typed
 from fstslu.systems import system_class
@@ -26,7 +28,7 @@ from fstslu.text import closed_end, match_key
 from fstslu.values import Values
 
 if TYPE_CHECKING:
-    from fstslu.hearing.judge import Expected
+    from fstslu.hearing.judge import Part
     from fstslu.hearing.listener import Listener
     from fstslu.systems.basis import Basis
 
@@ -39,7 +41,6 @@ LARGE_LATTICE = 100_000
 """With more arcs than this, no wider beam is tried."""
 # Puts a trained system's readings after those of a grammar that has the last word.
 _OVERRULED = 14.0
-_ACCEPTED_LOSS, _WIDENINGS = 0.004, (0.0, 4.0, 8.0)
 _ALONE = replace(Voters.equal(["system"]), threshold=0.4)
 
 
@@ -116,11 +117,16 @@ class Decoder:
         is_settled = match and (match.is_exact or match.template.intent in self.grammar_intents)
         if ruled and (not self.systems or (is_settled and not with_rivals)):
             return Stages(ruled, ruled, ruled, prefer_likeliest_intent(ruled))
-        system, voted, lattice = self._trained(words, expected, setting, beam, with_rivals)
+        is_short = self.has_shortcut and words.text is not None and not with_rivals
+        system, voted, lattice = (
+            self._shortcut(words, setting)
+            if is_short
+            else self._trained(words, expected, setting, beam, with_rivals)
+        )
         decided = Decided(lattice, voted)
         if self.basis:
             decisions = Decisions(self.basis, self.negation, self.values, setting, with_rivals)
-            decided = decisions.apply(decided)
+            decided = decisions.apply(decided, skipped=int(is_short))
             best = next(decided.lattice.readings(), None) if self.refused else None
             if (
                 best
@@ -154,24 +160,20 @@ class Decoder:
             vote = Pool.of(vote, words, lambda span, text: self.values.of_span(span, text, setting))
         return united, vote
 
-    def _listen(self, words: WordLattice) -> tuple[WordLattice, "Expected | None"]:
-        return self.listener.listen(words) if self.listener and words.text is None else (words, None)
+    def _listen(self, words: WordLattice) -> tuple[WordLattice, "list[Part]"]:
+        return self.listener.listen(words) if self.listener and words.text is None else (words, [])
 
     def _trained(
         self,
         words: WordLattice,
-        expected: "Expected | None",
+        expected: "list[Part]",
         setting: Setting,
         beam: float,
         with_rivals: bool,
     ) -> tuple[ConceptLattice, Evidence, ConceptLattice]:
         """The systems' lattice, the posteriors, and a lattice whose shortest path is the systems' choice."""
         if not self.voters and not expected and len(words.strings()) < 2:
-            # Confidences must not depend on the beam that the caller chose.
-            for more in _WIDENINGS if words.text else _WIDENINGS[:1]:
-                lattice = self.systems[0].lattice(words, setting, beam + more)
-                if lattice.lost_mass <= _ACCEPTED_LOSS or len(lattice.graph.costs) > LARGE_LATTICE // 10:
-                    break
+            lattice = self.systems[0].lattice(words, setting, beam)
             return lattice, lattice, prefer_likeliest_intent(lattice)
         if self.voters and self.combination != "vote":
             from fstslu.combine.rover_lattice import rover_lattice
@@ -185,7 +187,7 @@ class Decoder:
         if expected and isinstance(vote, Pool):
             assert self.basis and self.listener and self.listener.judge
             vote = self.listener.judge.revised(
-                vote, expected, self.basis.labels, beam if with_rivals else 0.0
+                vote, expected, self.basis.labels, beam * with_rivals, lambda it: self.vote(it, setting)[1]
             )
         threshold = self.voters.threshold if self.voters and not expected else _ALONE.threshold
         if not with_rivals:
@@ -193,6 +195,27 @@ class Decoder:
         voted = voted_lattice(words, united.marks, vote, threshold, beam)
         voted.lost_mass = united.lost_mass
         return united, vote, prefer_likeliest_intent(voted)
+
+    def _shortcut(
+        self, words: WordLattice, setting: Setting
+    ) -> tuple[ConceptLattice, Evidence, ConceptLattice]:
+        """Like `_trained` and then rejection, for a text's best path alone."""
+        assert self.basis
+        rows, confidences = (it.tolist() for it in self.systems[0].best_readings([words.text], setting))
+        labels, starts = self.basis.labels, [word.start for word in words.words]
+        empty = OUT_OF_SCOPE if labels.intents else EPSILON
+        intent = labels.marks[labels.intent_labels[rows[0][0]]] if words.words else empty
+        extents = [(bisect_left(starts, start), bisect_left(starts, end)) for _, start, end in rows[1:]]
+        spans = [
+            Span(labels.concepts[row[0]], tuple(range(first + 1, last + 1)), None)
+            for row, (first, last) in zip(rows[1:], extents, strict=True)
+        ]
+        best = ListedLattice(words, [Reading(range(1, len(starts) + 1), intent, spans, extents, [], 0.0)])
+        return (
+            best,
+            Posteriors({intent: confidences[0]}, dict(zip(spans, confidences[1:], strict=True))),
+            best,
+        )
 
     def _prefers(self, match: Match, trained: ConceptLattice) -> bool:
         """Whether a match with a slip or a wildcard comes before the trained systems' best path.
@@ -215,7 +238,7 @@ class Decoder:
         )
 
     def parse_texts(self, texts: Sequence[str], setting: Setting) -> list[Parse | None]:
-        """The shortcut past the lattice, or None where that is needed. Tests hold the two equal."""
+        """The shortcut past the lattice, or None where a decision must follow. Tests hold the two equal."""
         assert self.basis
         rows, confidences = self.systems[0].best_readings(texts, setting)
         found = zip(*rows.T.tolist(), confidences.tolist(), strict=True)
@@ -260,7 +283,9 @@ class Decoder:
         basis = Basis.from_state(state["basis"])
         systems = [system_class(it["name"]).from_state(it["state"], basis) for it in state["systems"]]
         voters = state["voters"] and Voters.from_state(state["voters"], [system.name for system in systems])
-        listener = Listener.from_state(state["listener"], basis.vocabulary, len(basis.labels.intents))
+        listener = Listener.from_state(
+            state["listener"], basis.vocabulary, len(basis.labels.intents), values.language
+        )
         untaught = typed(state["grammar_intents"], list[str])
         negation, refused = (
             Negation.from_state(state["negation"], values.language),

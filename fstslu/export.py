@@ -38,10 +38,10 @@ def _files(model: Model) -> Iterator[tuple[str, bytes]]:
     decoder, setting = model.internals()
     if setting.grammar and setting.grammar.templates:
         yield "grammar.fst", labelled_fst(setting.grammar).write_to_string()
-    if (listener := decoder.listener) and len(listener.confusions.rules):
+    if (listener := decoder.listener) and len(listener.corrections.rules):
         # Ids start at 2, so a filler takes the label 1.
         symbols = symbol_table("words", ["<edge>", *listener.words])
-        fst = listener.confusions.fst(listener.word_count)
+        fst = listener.corrections.fst(listener.word_count)
         yield "confusions.fst", fst.set_input_symbols(symbols).set_output_symbols(symbols).write_to_string()
     for system in decoder.systems:
         if isinstance(system, Static):

@@ -137,7 +137,7 @@ def _fit_systems(
         basis,
         systems,
         untaught,
-        listener=Listener(basis.vocabulary, ngrams),
+        listener=Listener(basis.vocabulary, ngrams, language=values.language),
         values=values,
         negation=Negation.learn(lines[:spoken], values.language),
         refused=[sentence_key(words_of(text), values.language) for text in refused],

@@ -11,6 +11,7 @@ from typing import Any
 
 from fstslu import readout
 from fstslu.corpus import Parse
+from fstslu.decisions import Posteriors
 from fstslu.decoder import BEAMS, LARGE_LATTICE, Decoder
 from fstslu.errors import FstsluError, FstsluWarning, suggestion
 from fstslu.grammar.builtin.finder import local_time
@@ -97,13 +98,25 @@ class Model:
         if not isinstance(n, int) or not 1 <= n <= MAX_READINGS:
             raise FstsluError(f"the number of readings must be from 1 to {MAX_READINGS:,}, not {n!r}")
         words, setting = WordLattice.of_utterance(text), self._setting(now, context)
+        stages = self._decoder.stages(words, setting, BEAMS[0])
+        best = readout.best_parse(stages.decided, stages.evidence, self._values, setting)
+        if n == 1:
+            return [best]
+        # A confidence must not depend on how wide the search was.
+        intents, spans = stages.evidence.intent_posteriors(), stages.evidence.span_posteriors()
         for beam in BEAMS:
-            stages = self._decoder.stages(words, setting, beam, with_rivals=n > 1)
-            found = list(islice(readout.parses(stages.decided, stages.evidence, self._values, setting, n), n))
+            stages = self._decoder.stages(words, setting, beam, with_rivals=True)
+            evidence = stages.evidence
+            if words.text is not None:
+                evidence = Posteriors(
+                    evidence.intent_posteriors() | intents, evidence.span_posteriors() | spans
+                )
+            found = list(islice(readout.parses(stages.decided, evidence, self._values, setting, n), n))
             complete = len(found) == n and found[-1][1] <= found[0][1] + beam
             if complete or not self._decoder.systems or len(stages.decided.graph.costs) > LARGE_LATTICE:
                 break
-        return [parse for parse, _ in found]
+        others = [parse for parse, _ in found if _meaning(parse) != _meaning(best)]
+        return [best, *others][:n]
 
     def lattice(
         self,
@@ -199,6 +212,10 @@ class Model:
     def __repr__(self) -> str:
         systems = ", ".join(self.systems)
         return f"<fstslu.Model {systems}: {len(self.intents)} intents, {len(self.concepts)} concepts>"
+
+
+def _meaning(parse: Parse) -> tuple[Any, ...]:
+    return parse.text, parse.intent, *((it.name, it.start, it.end, it.value) for it in parse.concepts)
 
 
 def grammar_model(grammar: Grammar) -> Model:

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from fstslu.grammar import slips
-from fstslu.grammar.builtin import function_words
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.constraints import Constraints
 from fstslu.grammar.contractions import with_contractions
@@ -85,15 +84,7 @@ def find_matches(
     by_words: dict[tuple[int, ...], list[Match]] = {}
     for match in found:
         by_words.setdefault(match.path.labels, []).append(match)
-    # A recogniser's other hypotheses may not talk the grammar out of a negation that its best one has.
-    negations = function_words(grammar.language).negations
-    negated = len([label for label in best_labels if words.words[label - 1].word in negations])
-    return [
-        weighed
-        for labels, matches in by_words.items()
-        if not negated or any(words.words[label - 1].word in negations for label in labels)
-        for weighed in _weigh(matches)
-    ]
+    return [weighed for matches in by_words.values() for weighed in _weigh(matches)]
 
 
 def _matches(

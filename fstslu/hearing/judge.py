@@ -5,13 +5,16 @@ Both are logistic models that start from the systems' posteriors, so with little
 
 import math
 import zlib
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fstslu.combine.voting import Vote
 from fstslu.hearing.pooling import Claim, Pool
 from fstslu.jit import kernel, wide
+from fstslu.lattice import Mark, WordLattice
 from fstslu.storage import State, array
 from fstslu.systems.labels import Labels
 
@@ -25,6 +28,14 @@ class Expected(NamedTuple):
 
     buckets: np.ndarray
     values: np.ndarray
+
+
+class Part(NamedTuple):
+    """The strings that have the same negations, their share, and what the recogniser expects among such."""
+
+    share: float
+    words: WordLattice
+    expected: Expected
 
 
 @kernel
@@ -64,6 +75,11 @@ def intent_logs(pool: Pool, labels: Labels) -> np.ndarray:
     return np.log(shares)
 
 
+@lru_cache(maxsize=1 << 12)
+def _hashes(name: str, value: str, times: int) -> tuple[int, int]:
+    return zlib.crc32(ascii((name, value, times)).encode()), zlib.crc32(ascii((name, times)).encode())
+
+
 def claim_rows(claims: dict[Claim, float]) -> tuple[np.ndarray, np.ndarray]:
     """For each claim, hashes of its meaning and its name; and its log odds, share and rivals' share."""
     names: dict[str, float] = {}
@@ -71,9 +87,7 @@ def claim_rows(claims: dict[Claim, float]) -> tuple[np.ndarray, np.ndarray]:
         names[name] = names.get(name, 0.0) + share
     hashes, summaries = [], []
     for ((name, value), times), share in claims.items():
-        hashes.append(
-            (zlib.crc32(ascii((name, value, times)).encode()), zlib.crc32(ascii((name, times)).encode()))
-        )
+        hashes.append(_hashes(name, value, times))
         bounded = min(max(share, _LEAST_SHARE), 1 - _LEAST_SHARE)
         summaries.append((math.log(bounded / (1 - bounded)), 3 * share, 3 * (names[name] - share)))
     return np.array(hashes, np.int64).reshape(-1, 2), np.array(summaries).reshape(-1, SUMMARIES)
@@ -82,6 +96,11 @@ def claim_rows(claims: dict[Claim, float]) -> tuple[np.ndarray, np.ndarray]:
 def claim_buckets(hashes: np.ndarray, expected: Expected) -> np.ndarray:
     """By claim, hash and n-gram, the weight's bucket."""
     return (hashes[:, :, None] + expected.buckets * 40_503) & (CLAIM_BUCKETS - 1)
+
+
+def _add(sums: dict[Any, float], masses: dict[Any, float], weight: float) -> None:
+    for key, mass in masses.items():
+        sums[key] = sums.get(key, 0.0) + weight * mass
 
 
 class Judge(NamedTuple):
@@ -101,8 +120,32 @@ class Judge(NamedTuple):
         )
         return cls(1.0, intents, np.array([1, 0, 0], np.float32), claims)
 
-    def revised(self, pool: Pool, expected: Expected, labels: Labels, beam: float) -> Pool:
-        """The pool as judged. Each intent within `beam` of the best takes the concepts that it allows."""
+    def revised(
+        self, pool: Pool, parts: list[Part], labels: Labels, beam: float, vote: Callable[[WordLattice], Vote]
+    ) -> Pool:
+        """The pool as judged. Each of several parts gets its own `vote` and keeps its share."""
+        if len(parts) == 1:
+            return self._revised(pool, parts[0].expected, labels, beam)
+        intents, overall, meanings = dict[Mark, float](), dict[Claim, float](), dict(pool.meanings)
+        joint: dict[Mark, dict[Claim, float]] = {}
+        for share, words, expected in parts:
+            part = vote(words)
+            assert isinstance(part, Pool)
+            part = self._revised(part, expected, labels, max(beam, -math.log(_LEAST_SHARE)))
+            meanings |= part.meanings
+            _add(intents, part.intents, share)
+            _add(overall, part.overall, share)
+            for intent, mass in part.intents.items():
+                _add(joint.setdefault(intent, {}), part.claims[intent], share * mass)
+        claims = {
+            intent: {claim: it / intents[intent] for claim, it in masses.items()}
+            for intent, masses in joint.items()
+            if intents[intent]
+        }
+        return Pool(intents, pool.spans, meanings, claims, overall)
+
+    def _revised(self, pool: Pool, expected: Expected, labels: Labels, beam: float) -> Pool:
+        """Each intent within `beam` of the best takes the concepts that it allows."""
         hashes, summaries = claim_rows(pool.overall)
         odds = summaries @ self.summaries + (
             self.claims.take(claim_buckets(hashes, expected)) @ expected.values
@@ -125,7 +168,7 @@ class Judge(NamedTuple):
                 if share >= least and scale:
                     intents[intent] = share * scale
                     claims[intent] = {claim: it for claim, it in overall.items() if claim[0][0] in names}
-        return replace(pool, intents=intents, claims=claims, overall=overall)
+        return Pool(intents, pool.spans, pool.meanings, claims, overall)
 
     def state(self) -> State:
         """What a model file holds."""

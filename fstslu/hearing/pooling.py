@@ -80,7 +80,8 @@ class Pool(Vote):
         claims, masses = self.claims.get(intent, {}), super().span_posteriors()
         spans = sorted(masses, key=masses.__getitem__, reverse=True)
         spans = [span for span in spans if (self.meanings[span], 0) in claims]
-        for labels, cost in words.strings():
+        strings = words.strings()
+        for (labels, _), cost in zip(strings, words.own_costs or [it.cost for it in strings], strict=True):
             offered, counts, own = [], dict[Meaning, int](), set(labels)
             for span in [span for span in spans if own.issuperset(span.labels)]:
                 meaning = self.meanings[span]

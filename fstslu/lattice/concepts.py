@@ -82,7 +82,8 @@ class ConceptLattice:
         phrases: Sequence[tuple[int, ...]] = (),
         lost_mass: float = 0.0,
     ) -> None:
-        self.words, self.graph, self.phrases, self.lost_mass = words, graph, phrases, lost_mass
+        self.words, self.graph, self.phrases = words, graph, phrases
+        self.lost_mass = max(lost_mass, words.lost_mass)
         self.marks = marks if isinstance(marks, Marks) else Marks(marks)
 
     def with_graph(self, graph: Graph) -> "ConceptLattice":

@@ -113,6 +113,10 @@ class Graph:
         finals = np.where(endings <= endings.min() + beam + 1e-9, self.finals, math.inf)
         return Graph.from_fst(openfst.to_fst(self.links[keep], self.costs[keep], finals))
 
+    def at_most(self, max_arcs: int) -> "Graph":
+        """The graph itself, or the best paths of one with more arcs."""
+        return self if len(self.costs) <= max_arcs else self.pruned(math.inf, max_arcs)
+
     @cached_property
     def first_arcs(self) -> list[int]:
         """The arcs of state `s` are those from `first_arcs[s]` up to `first_arcs[s + 1]`."""

@@ -14,8 +14,8 @@ from fstslu.lattice.words import WordLattice
 class ListedLattice(ConceptLattice):
     """Each reading is a path of its own. Of two that cost the same, the earlier is the shorter path."""
 
-    def __init__(self, words: WordLattice, readings: Iterable[Reading]) -> None:
-        self.words, self.phrases, self.lost_mass = words, (), 0.0
+    def __init__(self, words: WordLattice, readings: Iterable[Reading], lost_mass: float = 0.0) -> None:
+        self.words, self.phrases, self.lost_mass = words, (), max(lost_mass, words.lost_mass)
         self._readings = sorted(readings, key=attrgetter("cost"))
 
     def readings(self) -> Iterator[Reading]:

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -30,10 +31,15 @@ def _relax(
 
 
 @cache
-def _compiled_relax() -> Callable[..., None]:
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     from fstslu.jit import kernel
 
-    return kernel(_relax)
+    return kernel(function)
+
+
+def fastest(function: Callable[..., Any], arcs: int) -> Callable[..., Any]:
+    """A function over so many arcs: compiled, unless that would cost more than it saves."""
+    return function if arcs < _COMPILED_FROM and "fstslu.jit" not in sys.modules else _compiled(function)
 
 
 def sweep(
@@ -45,12 +51,10 @@ def sweep(
     """
     best = np.empty(len(initial), np.int32)
     best.fill(-1)
-    if len(costs) < _COMPILED_FROM and "fstslu.jit" not in sys.modules:
+    if (relax := fastest(_relax, len(costs))) is _relax:
         distances = initial.tolist()
         _relax(links.tolist(), costs.tolist(), distances, best, summed, backward)
         return np.array(distances), best
     distances = initial.copy()
-    _compiled_relax()(
-        np.ascontiguousarray(links), np.ascontiguousarray(costs), distances, best, summed, backward
-    )
+    relax(np.ascontiguousarray(links), np.ascontiguousarray(costs), distances, best, summed, backward)
     return distances, best

@@ -24,6 +24,7 @@ MAX_WORDS = MAX_CHARACTERS
 """On one path of a lattice that is parsed. No text has more."""
 _LONGEST_CACHED = 1_000
 _DEEPEST_SEARCHED, _MOST_SEARCHED_ARCS = 300, 200_000
+_BEFORE = np.array([1, 0, 0, 0], np.int32)
 STRINGS = 32
 """How many distinct word strings a system that must see whole sentences is given."""
 
@@ -97,6 +98,8 @@ class WordLattice:
 
     `text` is set where the lattice is a typed text, and `id` where a file names the utterance.
     `row` is the JSON line that it was read from, if any.
+    Where a few strings stand in for a larger lattice, `own_costs` has what each of `strings` costs in that
+    lattice, and `lost_mass` is the share of its other strings.
     """
 
     graph: Graph
@@ -104,6 +107,8 @@ class WordLattice:
     text: str | None = None
     id: str | int | None = None
     row: dict[str, Any] | None = None
+    own_costs: Sequence[float] = ()
+    lost_mass: float = 0.0
 
     @classmethod
     def of(cls, given: "str | WordLattice") -> "WordLattice":
@@ -146,7 +151,10 @@ class WordLattice:
 
     @classmethod
     def from_strings(
-        cls, strings: Sequence[tuple[Sequence[Word], float]], identifier: str | int | None = None
+        cls,
+        strings: Sequence[tuple[Sequence[Word], float]],
+        identifier: str | int | None = None,
+        own_costs: Sequence[float] = (),
     ) -> "WordLattice":
         """Distinct word sequences side by side, from (words, cost) pairs with the cheapest first."""
         words: list[Word] = []
@@ -155,13 +163,16 @@ class WordLattice:
             best.append(WordString(list(range(len(words) + 1, len(words) + len(path) + 1)), cost))
             words += path
         # The state after a word has that word's label as its number.
-        heads = [(0, labels[0]) for labels, _ in best if labels]
-        pairs = [*heads, *[(label - 1, label) for labels, _ in best for label in labels[1:]]]
-        links = np.array(pairs, np.int32).reshape(-1, 2).take((0, 1, 1, 1), 1)
+        heads = [labels[0] for labels, _ in best if labels]
+        order = heads + [label for labels, _ in best for label in labels[1:]]
+        links = np.array(order, np.int32)[:, None] - _BEFORE
+        links[: len(heads), SOURCE] = 0
         finals = [math.inf] * (len(words) + 1)
         for labels, cost in best:
             finals[labels[-1] if labels else 0] = cost
-        lattice = cls(Graph(links, np.zeros(len(links)), np.array(finals)), words, None, identifier)
+        graph = Graph(links, np.zeros(len(links)), np.array(finals))
+        lost_mass = max(1 - sum([math.exp(-cost) for cost in own_costs]), 0.0) if own_costs else 0.0
+        lattice = cls(graph, words, None, identifier, own_costs, lost_mass)
         vars(lattice)["_best_strings"] = best
         return lattice
 
@@ -173,6 +184,15 @@ class WordLattice:
     def settings(self) -> dict[str, Any]:
         """What its JSON line tells a model beside the words, as written there."""
         return {key: it for key, it in (self.row or {}).items() if key in ("now", "context", "lists") and it}
+
+    def only(self, strings: list[WordString]) -> "WordLattice":
+        """Some of the strings that `from_strings` was given, with the same labels and costs."""
+        finals = np.full(len(self.graph.finals), math.inf)
+        for labels, cost in strings:
+            finals[labels[-1] if labels else 0] = cost
+        lattice = WordLattice(Graph(self.graph.links, self.graph.costs, finals), self.words, None, self.id)
+        vars(lattice)["_best_strings"] = strings
+        return lattice
 
     def times(self, labels: Sequence[int]) -> tuple[float | None, float | None]:
         """When these words of a path start and end, in seconds, where that is known."""

@@ -29,8 +29,8 @@ class Discriminative(ABC):
 
     It may offer `best_readings(texts, setting)`, the shortcut for texts: what the shortest path would say.
     Each text has a row (intent, concept count, flag), and then a row (concept, start, end) for each concept.
-    The intent is -1 for a text without words. The flag says that a decision may apply which only the lattice
-    can take. A second array holds the rows' confidences, in 32 bits,
+    The intent is -1 for a text without words. The flag says that a decision other than rejection
+    may apply. A second array holds the rows' confidences, in 32 bits,
     since the last of 64 depend on the order in which a process has loaded its kernels.
     """
 

@@ -3,15 +3,14 @@
 import json
 import math
 
-from fstslu.grammar.matching import MAX_EDITS, Match, find_matches
+from fstslu.grammar.matching import MAX_EDITS, Match
+from fstslu.hearing.matched import match_masses
 from fstslu.lattice import Kind, Mark, Reading, Span, WordLattice
 from fstslu.lattice.listed import ListedLattice
 from fstslu.lattice.marks import OUT_OF_SCOPE
 from fstslu.storage import State
 from fstslu.systems.protocol import Setting
 
-# How likely a speaker is to say what the grammar lacks, against what it has.
-_UNGRAMMATICAL = 0.02
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -23,18 +22,13 @@ def grammar_lattice(
     What the matches leave of the probability goes to one out-of-scope path.
     """
     assert setting.grammar
-    weighed = find_matches(setting.grammar, words, setting.now, setting.context, max_edits)
-    masses = [math.exp(-match.words_cost) * share for match, share in weighed]
-    readings = [
-        _reading(match, mass) for (match, _), mass in zip(weighed, masses, strict=True) if mass > 1e-12
-    ]
-    matched = sum({match.path.labels: math.exp(-match.words_cost) for match, _ in weighed}.values())
-    left = matched - sum(masses) + (1 - matched) * (_UNGRAMMATICAL if readings else 1.0)
+    weighed, left, lost_mass = match_masses(setting.grammar, words, setting.now, setting.context, max_edits)
+    readings = [_reading(match, mass) for match, mass in weighed if mass > 1e-12]
     if left > 1e-6 or not readings:
         heard = next(iter(words.strings(1)), ([], 0.0))[0]
         readings.append(Reading(heard, OUT_OF_SCOPE, [], [], [], -math.log(max(left, 1e-6))))
-    best = max(masses, default=0.0)
-    return ListedLattice(words, readings), weighed[masses.index(best)][0] if best > left else None
+    best, mass = max(weighed, key=lambda it: it[1], default=(None, 0.0))
+    return ListedLattice(words, readings, lost_mass), best if mass > left else None
 
 
 class GrammarVoter:
