@@ -28,7 +28,8 @@ def measure(corpora_dir: Path, name: str, split: str, system: str, seed: int) ->
     report = score(
         references, [model.parse(line.text, now=line.now or NOW.get(corpus)) for line in references]
     )
-    rates = (report.f1, report.intent, report.exact, report.cer, report.cver)
+    lenient = score(references, model.with_threshold(0).parse_batch(line.text for line in references))
+    rates = (report.f1, lenient.intent, report.intent, report.exact, report.cer, report.cver)
     errors = [
         f"{it.ece:.3f}" if (it := report.calibration.get(kind)) else "" for kind in ("intents", "concepts")
     ]
@@ -44,7 +45,17 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_intermixed_args()
     print(f"System `{arguments.system}`, seed {arguments.seed}, `{arguments.split}` split, in percent.\n")
-    print_header("Corpus", "Span F1", "Intent", "Exact", "CER", "CVER", "ECE, intents", "ECE, concepts")
+    print_header(
+        "Corpus",
+        "Span F1",
+        "Intent, rejection off",
+        "Intent",
+        "Exact",
+        "CER",
+        "CVER",
+        "ECE, intents",
+        "ECE, concepts",
+    )
     for name in arguments.names:
         measure(arguments.corpora_dir, name, arguments.split, arguments.system, arguments.seed)
 

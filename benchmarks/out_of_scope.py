@@ -1,46 +1,55 @@
-"""Print how many sentences in scope each model gets right, and how many of CLINC150's others it rejects.
+"""Print what rejection costs in scope, and how many sentences that are out of scope it catches.
 
-CORPORA_DIR and the names are as for accuracy.py. No model sees a sentence that is out of scope in training.
+CORPORA_DIR and the names are as for accuracy.py. No model sees such a sentence in training. A corpus that has
+none of its own is given CLINC150's.
 """
 
 import argparse
 from pathlib import Path
 
-from accuracy import CORPORA, LANGUAGES
+from accuracy import LANGUAGES
 from markdown_table import print_header, print_row
 
 import fstslu
-from fstslu.scoring import score
+
+NAMES = ["snips:10-shot", "snips:303", "snips", "clinc-banking:10-shot", "clinc150:10-shot", "clinc150"]
+NAMES += ["hwu64:10-shot", "massive-en:10-shot", "massive-en", "hint3-sofmattress"]
 
 
-def measure(corpora_dir: Path, name: str, split: str, thresholds: list[float]) -> None:
+def share_right(model: fstslu.Model, lines: list[fstslu.Utterance]) -> str:
+    parses = model.parse_batch(line.text for line in lines)
+    right = sum(parse.intent == line.intent for parse, line in zip(parses, lines, strict=True))
+    return f"{100 * right / len(lines):.1f}" if lines else ""
+
+
+def measure(corpora_dir: Path, name: str, split: str, threshold: float) -> None:
     corpus, _, sample = name.partition(":")
-    training = fstslu.read_corpus(
-        corpora_dir / corpus / (f"train.{sample}.jsonl" if sample else "train.jsonl")
-    )
-    model = fstslu.train(training, language=LANGUAGES.get(corpus, "en"))
-    references = fstslu.read_corpus(corpora_dir / corpus / f"{split}.jsonl")
-    others = fstslu.read_corpus(corpora_dir / "clinc150" / f"{split}.out-of-scope.jsonl")
-    for threshold in thresholds:
-        parse = model.with_threshold(threshold).parse_batch
-        report = score(references, parse(line.text for line in references))
-        rejected = 100 * sum(it.out_of_scope for it in parse(line.text for line in others)) / len(others)
-        error = report.calibration["intents"].ece
-        print_row(f"`{name}`", f"{threshold:g}", f"{report.intent:.1f}", f"{rejected:.1f}", f"{error:.3f}")
+    folder = corpora_dir / corpus
+    if not (path := folder / f"{split}.jsonl").exists():
+        return
+    training = fstslu.read_corpus(folder / (f"train.{sample}.jsonl" if sample else "train.jsonl"))
+    model = fstslu.train(training, language=LANGUAGES.get(corpus, "en")).with_threshold(threshold)
+    lines = fstslu.read_corpus(path)
+    in_scope, near = [it for it in lines if it.intent], [it for it in lines if not it.intent]
+    mixed = share_right(model, lines) if near else ""
+    if (path := folder / f"{split}.near-scope.jsonl").exists():
+        near = fstslu.read_corpus(path)
+    if not (path := folder / f"{split}.out-of-scope.jsonl").exists():
+        path = corpora_dir / "clinc150" / path.name
+    shares = (share_right(model, it) for it in (in_scope, fstslu.read_corpus(path), near))
+    print_row(f"`{name}`", share_right(model.with_threshold(0), in_scope), *shares, mixed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora_dir", type=Path, metavar="CORPORA_DIR")
-    parser.add_argument("names", nargs="*", default=["clinc150", *CORPORA, "snips:303", "massive-fr:303"])
+    parser.add_argument("names", nargs="*", default=NAMES)
     parser.add_argument("--split", choices=["dev", "test"], default="dev", help="tune on dev, report on test")
-    parser.add_argument("--thresholds", type=float, nargs="+", default=[0, 0.5, 0.9])
+    parser.add_argument("--threshold", type=float, default=0.5)
     arguments = parser.parse_intermixed_args()
-    print_header(
-        "Corpus", "Threshold", "In scope: right (%)", "Out of scope: rejected (%)", "Calibration error"
-    )
+    print_header("Corpus", "Right, rejection off", "Right", "Far rejected", "Near rejected", "Right, mixed")
     for name in arguments.names:
-        measure(arguments.corpora_dir, name, arguments.split, arguments.thresholds)
+        measure(arguments.corpora_dir, name, arguments.split, arguments.threshold)
 
 
 if __name__ == "__main__":

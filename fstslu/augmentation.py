@@ -1,8 +1,8 @@
-"""Further training lines made from the user's own: with numbers spelled the other way, and long names."""
+"""Further training lines made from the user's own: with numbers spelled the other way, and new values."""
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from fstslu.corpus import Concept, Parse
@@ -50,13 +50,43 @@ def lengthened(corpus: Sequence[Parse], types: Mapping[str, ConceptType], seed: 
         for line, number, name in chance.choices(
             found, k=min(int(_LENGTHENED_SHARE * len(found)) + 2, _LINES_A_CONCEPT)
         ):
-            particles = [
-                chance.choice("bdlnsv") + chance.choice("aeiou") + chance.choice(["", "l", "n", "s"])
-                for _ in range(chance.randint(1, 2))
-            ]
+            particles = [_made_up(chance, 1) for _ in range(chance.randint(1, 2))]
             texts = [line.text[it.start : it.end] for it in line.concepts]
             texts[number] = " ".join([name, *particles, chance.choice(found)[2]])
             yield with_texts(line, texts)
+
+
+def unlisted(corpus: Sequence[Parse], names: Container[str], seed: int) -> Iterator[Parse]:
+    """Copies of some lines with a made-up value for a last concept that is one of `names`, after a known one.
+
+    A tagger that has only seen a list's entries passes over `with kale`, and so would hide the doubt.
+    """
+    chance = random.Random(seed)
+    lines = [it for it in corpus if len(it.concepts) > 1 and it.concepts[-1].name in names]
+    lines = [it for it in lines if it.text[it.concepts[-2].end : it.concepts[-1].start].strip()]
+    for line in chance.sample(lines, min(len(lines) // 2, _LINES_A_CONCEPT)):
+        yield with_texts(
+            line, [*(line.text[it.start : it.end] for it in line.concepts[:-1]), _made_up(chance, 2)]
+        )
+
+
+def out_of_range(corpus: Sequence[Parse], names: Iterable[str], seed: int) -> Iterator[Parse]:
+    """Copies of some lines with a large number in one of these concepts, for the same reason as `unlisted`."""
+    chance = random.Random(seed)
+    for name in names:
+        lines = [
+            line for line in corpus if any(it.name == name and it.text.isdecimal() for it in line.concepts)
+        ]
+        for line in chance.sample(lines, min(len(lines), _LINES_A_CONCEPT // 4)):
+            number = str(chance.randrange(10 ** chance.randint(2, 3)))
+            yield with_texts(
+                line, [number if it.name == name else line.text[it.start : it.end] for it in line.concepts]
+            )
+
+
+def _made_up(chance: random.Random, syllables: int) -> str:
+    parts = ["bdlnsv", "aeiou"] * syllables
+    return "".join(map(chance.choice, parts)) + chance.choice(["", "l", "n", "s"])
 
 
 def with_texts(line: Parse, texts: Sequence[str]) -> Parse:

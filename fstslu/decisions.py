@@ -1,5 +1,6 @@
 """The decisions that follow the trained systems. Each is a step from one lattice to the next."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from fstslu.lattice.concepts import Evidence
 from fstslu.lattice.decisions import prefer_likeliest_intent, with_out_of_scope
 from fstslu.lattice.listed import ListedLattice
 from fstslu.lattice.marks import OUT_OF_SCOPE
-from fstslu.negation import Negation, negation_words
+from fstslu.negation.scope import Negation, negation_words
 from fstslu.systems.protocol import Setting
 from fstslu.text import Token
 from fstslu.values import Values
@@ -27,6 +28,7 @@ _NEGLIGIBLE_ODDS = 1e-4
 # What is left of the confidence of a concept that may have been ruled out.
 _DOUBTED = 0.3
 _MOST_MENDED = 100
+_FLATTENING = 8.0
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Decisions(NamedTuple):
     basis: "Basis"
     negation: Negation
     values: Values
+    label_noise: float
     setting: Setting
     with_rivals: bool
 
@@ -65,6 +68,7 @@ class Decisions(NamedTuple):
         """Take each step in turn, but for the first few."""
         steps: Sequence[Callable[[Decided, Reading], Decided]] = (
             self.reject_unfamiliar,
+            self.allow_for_noise,
             self.keep_numbers_whole,
             self.reject_negated,
             self.doubt_repeated,
@@ -74,6 +78,15 @@ class Decisions(NamedTuple):
             if best and (changed := step(decided, best)) is not decided:
                 decided, best = changed, next(changed.lattice.readings())
         return decided
+
+    def allow_for_noise(self, decided: Decided, best: Reading) -> Decided:
+        """Make the concepts' confidences as unsure as the corpus's labels are inconsistent."""
+        if not self.label_noise:
+            return decided
+        spans = {
+            span: flattened(it, self.label_noise) for span, it in decided.evidence.span_posteriors().items()
+        }
+        return Decided(decided.lattice, Posteriors(decided.evidence.intent_posteriors(), spans))
 
     def keep_numbers_whole(self, decided: Decided, best: Reading) -> Decided:
         """Widen each concept that takes a number, and has only a part of one, to the whole number."""
@@ -115,7 +128,9 @@ class Decisions(NamedTuple):
         for labels, _ in strings:
             tagged += [*(by_place.get(place(label), (0.0, 0.0)) for label in labels), (0.0, 0.0)]
         records = self.basis.encode_strings(words, strings, self.setting)
-        odds = odds_of_strings(self.basis.arrays, records, intent, np.array(tagged))
+        odds = odds_of_strings(
+            self.basis.arrays, records, intent if len(strings) == 1 else -1, np.array(tagged)
+        )
         if len(odds) > 1:
             shares = np.exp([-string.cost for string in strings])
             odds = np.average(odds, weights=shares / (1 + odds), keepdims=True)
@@ -141,7 +156,7 @@ class Decisions(NamedTuple):
             [(span.name, *extent) for span, extent in zip(best.spans, best.extents, strict=True)],
             lambda word: (word not in common) * self.basis.rejector.keyword(vocabulary.id_of(word), intent),
         )
-        if is_negated:
+        if is_negated and self.basis.rejector.threshold:
             return self.out_of_scope(decided, best, _CERTAIN)
         return _doubted(decided, [best.spans[number] for number in doubted])
 
@@ -200,6 +215,12 @@ class Decisions(NamedTuple):
                 spans.append(span)
                 extents.append((first, last))
         return reading if extents == reading.extents else reading._replace(spans=spans, extents=extents)
+
+
+def flattened(posterior: float, label_noise: float) -> float:
+    """Platt scaling, with a slope that falls as more of the training labels cannot be fitted."""
+    slope, posterior = 1 / (1 + _FLATTENING * label_noise), min(max(posterior, 1e-9), 1 - 1e-4)
+    return 1 / (1 + math.exp((slope - 1) / 2) * (1 / posterior - 1) ** slope)
 
 
 def _doubted(decided: Decided, doubted: list[Span]) -> Decided:

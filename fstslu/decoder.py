@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fstslu.combine.voted_lattice import best_voted, voted_lattice
 from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters
 from fstslu.corpus import Concept, Parse
-from fstslu.decisions import Decided, Decisions, Posteriors
+from fstslu.decisions import Decided, Decisions, Posteriors, flattened
 from fstslu.grammar.builtin import function_words
 from fstslu.grammar.matching import Match
 from fstslu.grammar.slips import SAME_SOUND
@@ -19,13 +19,13 @@ from fstslu.lattice.concepts import Evidence, union
 from fstslu.lattice.decisions import prefer_likeliest_intent
 from fstslu.lattice.listed import ListedLattice
 from fstslu.lattice.marks import EPSILON, OUT_OF_SCOPE
-from fstslu.negation import Negation
+from fstslu.negation.scope import Negation
 from fstslu.storage import State, typed
 from fstslu.systems import system_class
 from fstslu.systems.grammar import grammar_lattice
 from fstslu.systems.protocol import Setting
 from fstslu.text import closed_end, match_key
-from fstslu.values import Values
+from fstslu.values import Values, doubt_reversed
 
 if TYPE_CHECKING:
     from fstslu.hearing.judge import Part
@@ -62,7 +62,8 @@ class Decoder:
 
     `grammar_intents` are the intents that the corpus lacks, on which a grammar is the better judge.
     Several systems have `voters`, of which ROVER uses the weights alone.
-    `refused` are the `sentence_key`s of the grammar's `@reject` lines.
+    `refused` are the `sentence_key`s of the grammar's `@reject` lines. `label_noise` is the share of the
+    concepts that a lone system finds in its own training lines which are not labelled so.
     """
 
     basis: "Basis | None" = None
@@ -74,6 +75,7 @@ class Decoder:
     values: Values = field(default_factory=lambda: Values("en", {}, {}))
     negation: Negation = field(default_factory=lambda: Negation("en", {}))
     refused: Sequence[str] = ()
+    label_noise: float = 0.0
 
     @property
     def has_shortcut(self) -> bool:
@@ -125,7 +127,8 @@ class Decoder:
         )
         decided = Decided(lattice, voted)
         if self.basis:
-            decisions = Decisions(self.basis, self.negation, self.values, setting, with_rivals)
+            noise = 0.0 if expected else self.label_noise
+            decisions = Decisions(self.basis, self.negation, self.values, noise, setting, with_rivals)
             decided = decisions.apply(decided, skipped=int(is_short))
             best = next(decided.lattice.readings(), None) if self.refused else None
             if (
@@ -253,7 +256,10 @@ class Decoder:
                     end = closed_end(text, start, end)
                 name, words = names[concept], text[start:end]
                 value = values.value(name, words, setting) if name in valued else words
+                confidence = flattened(confidence, self.label_noise) if self.label_noise else confidence
                 concepts.append(Concept(name, words, start, end, value, confidence))
+            if count > 1 and values.has_dates:
+                doubt_reversed(text, concepts, values.language)
             intent = intents[group] if intents and group >= 0 else None
             parse = Parse(text, intent, tuple(concepts), intent_confidence, intent is None and bool(intents))
             parses.append(None if needs_lattice else parse)
@@ -270,6 +276,7 @@ class Decoder:
             "listener": self.listener and self.listener.state(),
             "negation": self.negation.state(),
             "refused": list(self.refused),
+            "label_noise": self.label_noise,
         }
 
     @classmethod
@@ -291,8 +298,10 @@ class Decoder:
             Negation.from_state(state["negation"], values.language),
             typed(state["refused"], list[str]),
         )
+        if not 0 <= (noise := typed(state["label_noise"], float)) <= 1:
+            raise ValueError("the label noise is no share")
         return cls(
-            basis, systems, untaught, voters, state["combination"], listener, values, negation, refused
+            basis, systems, untaught, voters, state["combination"], listener, values, negation, refused, noise
         )
 
 

@@ -4,9 +4,10 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
-from fstslu.augmentation import lengthened, respelled
+from fstslu.augmentation import lengthened, out_of_range, respelled, unlisted
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.corpus.marked import read_marked
@@ -22,7 +23,7 @@ from fstslu.hearing.language import train_language
 from fstslu.hearing.listener import Listener
 from fstslu.lattice import WordLattice
 from fstslu.model import Model
-from fstslu.negation import Negation
+from fstslu.negation.scope import Negation
 from fstslu.systems import WITH_STRATEGIES, system_class
 from fstslu.systems.basis import Basis
 from fstslu.systems.protocol import Progress, Setting
@@ -34,6 +35,7 @@ _SAMPLES_AN_INTENT, _MAX_SAMPLES = 40, 2_000
 # With this many lines a system learns the look of a date by itself, and parses faster without the hint.
 _ENOUGH_TO_LEARN_VALUES = 5_000
 _HELD_OUT_SHARE, _MOST_TUNING_LINES, _FEWEST_TUNING_LINES = 0.15, 2_000, 20
+_NOISE_LINES, _SLIGHT_NOISE = 2_000, 0.01
 # For lines that do not say when they were spoken. A fixed day makes training repeatable.
 _SOME_DAY = datetime(2024, 1, 15, 9)
 
@@ -74,6 +76,8 @@ def fit_model(
                 tuned = _fit_systems(tuning[count:], syntax, grammar, values, defined, plan)
             voters = _tune(tuned, tuning[:count], grammar, values, plan)
         decoder = replace(decoder, voters=voters, combination=plan.combination)
+    if decoder.has_shortcut and concepts:
+        decoder = replace(decoder, label_noise=_label_noise(decoder, lines, grammar))
     if plan.recognised:
         from fstslu.adaptation import Heard, adapted
 
@@ -108,7 +112,11 @@ def _fit_systems(
     if any(line.has_intent_label for line in lines):
         lines += [Parse(text, out_of_scope=True) for text in refused]
     spoken = len(lines)
+    closed = [name for name in values.closed if values.is_closed(name)]
+    counts = [name for name in closed if name in values.types and values.types[name].kinds == ["number"]]
     lines += [
+        *unlisted(lines, set(closed).difference(values.types), plan.seed),
+        *out_of_range(lines, counts, plan.seed),
         *lengthened(lines[:written], values.types, plan.seed),
         *carried_lines(lines, heard),
         *defined.copies(lines, values.language, _SOME_DAY, plan.seed),
@@ -142,6 +150,23 @@ def _fit_systems(
         negation=Negation.learn(lines[:spoken], values.language),
         refused=[sentence_key(words_of(text), values.language) for text in refused],
     )
+
+
+def _label_noise(decoder: Decoder, lines: list[Parse], grammar: Grammar | None) -> float:
+    """The share of wrong concepts in a sample of the training lines, if that is more than a few."""
+    sample = [line for line in lines if not getattr(line, "lists", None)][:: 1 + len(lines) // _NOISE_LINES]
+    rows = iter(
+        decoder.systems[0]
+        .best_readings([it.text for it in sample], Setting(grammar, {}, _SOME_DAY))[0]
+        .tolist()
+    )
+    names, wrong, found = decoder.concepts, 0, 0
+    for line in sample:
+        labelled = {(it.name, it.start, len(words_of(line.text[it.start : it.end]))) for it in line.concepts}
+        for concept, start, end in islice(rows, next(rows)[1]):
+            wrong += (names[concept], start, len(words_of(line.text[start:end]))) not in labelled
+            found += 1
+    return wrong / found if wrong > _SLIGHT_NOISE * found + 2 else 0.0
 
 
 def _tune(

@@ -11,7 +11,7 @@ def _from_format_1(model: State) -> None:
     """Format 1 has no rejector, and nothing on negation or closed concepts. Its classifier stands in."""
     model["values"]["closed"] = {}
     decoder = model["decoder"]
-    decoder |= {"negation": {}, "refused": []}
+    decoder |= {"negation": {}, "refused": [], "label_noise": 0.0}
     if not (basis := decoder["basis"]):
         return
     maxent, intents = basis["maxent"], basis["labels"]["intents"][:-1]
@@ -32,7 +32,7 @@ def _from_format_1(model: State) -> None:
         "spread": 2.0,
         "threshold": maxent["threshold"],
     }
-    from fstslu.negation import negation_words
+    from fstslu.negation.scope import negation_words
 
     cues = negation_words(basis["language"]).cues
     # The rows before the vocabulary's words are those of the unknown word and the boundary.

@@ -9,7 +9,7 @@ from fstslu.hearing.pooling import Pool, span_meaning
 from fstslu.lattice import ConceptLattice, Kind, Span
 from fstslu.lattice.concepts import Evidence
 from fstslu.systems.protocol import Setting
-from fstslu.values import Values
+from fstslu.values import Values, doubt_reversed
 
 # Many paths can spell one reading; the search for further readings gives up after this many for each.
 _PATHS_A_READING = 200
@@ -61,6 +61,7 @@ def parses(
             confidence *= values.trust(span, text, setting)
             times = words.times(span.labels)
             concepts.append(Concept(span.name, text, start, end, value_of(span, text), confidence, *times))
+        doubt_reversed(said, concepts, values.language)
         kind, name = reading.intent
         confidence = 1.0 if kind == Kind.NOTHING else min(1.0, float(intents.get(reading.intent, 0.0)))
         intent = name if kind == Kind.INTENT else None

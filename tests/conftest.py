@@ -30,3 +30,9 @@ def travel_test():
 @pytest.fixture(scope="session")
 def travel_crf(travel_corpus):
     return fstslu.train(travel_corpus, system="crf")
+
+
+@pytest.fixture(scope="session")
+def cafe_model():
+    samples = Path(__file__).with_name("samples")
+    return fstslu.train(fstslu.read_corpus(samples / "cafe.train.jsonl"), grammars=[samples / "cafe.gram"])

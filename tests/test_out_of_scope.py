@@ -44,6 +44,49 @@ def test_a_higher_threshold_rejects_more(untaught, travel_test):
     assert 0 == counts[0] < counts[1] < counts[2] < counts[3] == len(texts)
 
 
+def test_each_part_of_the_thresholds_range_makes_a_difference(untaught, travel_corpus, travel_test):
+    texts = [it.text for it in travel_test] + [it.text for it in travel_corpus if not it.intent]
+    counts = [
+        sum(parse.out_of_scope for parse in untaught.with_threshold(threshold).parse_batch(texts))
+        for threshold in (0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+    ]
+    assert counts == sorted(set(counts))
+
+
+@pytest.mark.parametrize("nulls", [0, 10])
+def test_ten_examples_an_intent_reject_most_strangers(travel_corpus, nulls):
+    others = [it for it in travel_corpus if not it.intent]
+    intents = {it.intent for it in travel_corpus} - {None}
+    lines = [it for name in sorted(intents) for it in [it for it in travel_corpus if it.intent == name][:10]]
+    parses = fstslu.train(lines + others[:nulls]).parse_batch(it.text for it in others[10:])
+    assert sum(parse.out_of_scope for parse in parses) > len(parses) / 2
+
+
+@pytest.mark.parametrize("text", ["qqqq", "asdf ghjk", "purple elephants", "zzz 123"])
+def test_a_tiny_corpus_rejects_gibberish(text):
+    greetings = [line(it, "greet") for it in ("hello", "hi there", "good morning", "hey")]
+    orders = [line(f"buy some [{it}](cheese)", "order") for it in ("brie", "feta", "edam")]
+    model = fstslu.train(greetings + orders)
+    assert model.parse(text).out_of_scope
+    assert [it.intent for it in model.parse_batch(["hey", "buy some gouda"])] == ["greet", "order"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cancel my gym membership", "cancel the newspaper subscription", "book a haircut", "find my keys"],
+)
+def test_a_known_verb_with_a_strange_object_is_rejected(text):
+    assert fstslu.load().parse(text).out_of_scope
+
+
+@pytest.mark.parametrize(
+    "city", ["Santa Cruz de la Sierra", "Newcastle upon Tyne", "Las Palmas de Gran Canaria"]
+)
+def test_a_long_new_name_is_one_value(city):
+    parse = fstslu.load().parse(f"a hotel in {city}")
+    assert (parse.intent, [it.value for it in parse.concepts]) == ("book_hotel", [city])
+
+
 def test_null_examples_count_at_threshold_zero(travel_crf, travel_corpus):
     taught = next(it for it in travel_corpus if it.out_of_scope)
     assert travel_crf.with_threshold(0).parse(taught.text).out_of_scope
@@ -82,8 +125,7 @@ def test_a_tiny_corpus_accepts_a_long_new_value(others, copies):
 
 
 def test_one_intent_is_enough_to_reject(in_scope):
-    # So few lines leave the default cut too low to reject much.
-    model = fstslu.train([it for it in in_scope if it.intent == "get_weather"]).with_threshold(0.8)
+    model = fstslu.train([it for it in in_scope if it.intent == "get_weather"])
     assert model.parse(STRANGE).out_of_scope
     assert model.parse("will it rain in Oslo").intent == "get_weather"
 

@@ -164,10 +164,9 @@ def test_a_sentence_of_another_domain_has_no_intent(build, travel_corpus):
         assert (parse.intent, parse.concepts, parse.out_of_scope) == (None, (), True), parse
 
 
-def test_where_no_example_is_out_of_scope_a_stranger_is_rejected_or_doubted(travel_corpus):
-    aside, *questions = fstslu.train([it for it in travel_corpus if it.intent]).parse_batch(STRANGERS)
-    assert aside.out_of_scope
-    assert all(parse.out_of_scope or parse.confidence < 0.95 for parse in questions)
+def test_where_no_example_is_out_of_scope_every_stranger_is_rejected(travel_corpus):
+    for parse in fstslu.train([it for it in travel_corpus if it.intent]).parse_batch(STRANGERS):
+        assert (parse.intent, parse.concepts, parse.out_of_scope) == (None, (), True), parse
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 from fstslu.features.hints import Hint
 from fstslu.grammar.builtin import function_words
 from fstslu.lattice import Word
-from fstslu.negation import negation_words
+from fstslu.negation.scope import negation_words
 from fstslu.storage import State, array, typed
 from fstslu.text import tokenise
 

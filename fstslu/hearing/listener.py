@@ -13,12 +13,12 @@ from fstslu.features.vocabulary import FIRST_WORD, Vocabulary
 from fstslu.hearing.confusions import MOST_HEARD, Confusions
 from fstslu.hearing.judge import Expected, Judge, Part, expected_ngrams
 from fstslu.hearing.language import Language
-from fstslu.hearing.negation import MOST_ARCS, Negations, Shares, class_finals, final_state, negations_in
 from fstslu.hearing.remainder import Sums, forward, stand_ins
 from fstslu.hearing.respelling import written_out
 from fstslu.hearing.search import CORRECTIONS, RECOGNISER, TERMS, Steps, best_strings, composed
 from fstslu.lattice import Graph, Word, WordLattice
 from fstslu.lattice.words import STRINGS, WordString
+from fstslu.negation.classes import MOST_ARCS, Negations, Shares, class_finals, final_state, negations_in
 from fstslu.storage import State, array
 from fstslu.systems.ngram import Ngrams
 

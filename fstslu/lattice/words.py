@@ -172,7 +172,7 @@ class WordLattice:
             finals[labels[-1] if labels else 0] = cost
         graph = Graph(links, np.zeros(len(links)), np.array(finals))
         lost_mass = max(1 - sum([math.exp(-cost) for cost in own_costs]), 0.0) if own_costs else 0.0
-        lattice = cls(graph, words, None, identifier, own_costs, lost_mass)
+        lattice = cls(graph, words, None, identifier, None, own_costs, lost_mass)
         vars(lattice)["_best_strings"] = best
         return lattice
 

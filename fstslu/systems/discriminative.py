@@ -174,8 +174,11 @@ def finish_rows(
     gain, count = max(odds * posteriors[intent] - posteriors[null], 0.0), len(rows)
     if odds > 1:
         rows[0, 0], confidences[0], count = null, posteriors[null] + gain, 1
-    for row in range(count):
+    for row in range(len(rows)):
         confidences[row] /= 1 + gain
+        if row >= count:
+            # The next text takes these rows, and expects them blank.
+            rows[row, 0] = rows[row, 1] = rows[row, 2] = confidences[row] = 0
     rows[0, 1] = count - 1
     return count
 

@@ -4,11 +4,11 @@ import json
 import math
 
 from fstslu.grammar.matching import MAX_EDITS, Match
-from fstslu.hearing.matched import match_masses
 from fstslu.lattice import Kind, Mark, Reading, Span, WordLattice
 from fstslu.lattice.listed import ListedLattice
 from fstslu.lattice.marks import OUT_OF_SCOPE
 from fstslu.storage import State
+from fstslu.systems.match_masses import match_masses
 from fstslu.systems.protocol import Setting
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode

@@ -2,13 +2,16 @@
 
 import copy
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from fstslu.corpus import Parse
+from fstslu.corpus import Concept, Parse
+from fstslu.grammar.builtin import function_words
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.compiled import Grammar, RuleValue
 from fstslu.lattice import Span
@@ -50,6 +53,7 @@ class Values:
         self.names = frozenset([*known, *types])
         """The concepts whose value may not be their text, a grammar's aside."""
         self._timeless = {name: _is_timeless(types.get(name)) for name in self.names}
+        self.has_dates = any("date" in it.kinds for it in types.values())
         if types:
             value_finder(language).prepare()
         self._look_up = lru_cache(maxsize=1 << 14)(self._find)
@@ -167,6 +171,18 @@ class Values:
         )
 
 
+def doubt_reversed(text: str, concepts: list[Concept], language: str) -> None:
+    """Lower the confidence of a date that ends a range, such as `Friday to Monday`, before its start."""
+    for at in range(1, len(concepts)):
+        start, end = concepts[at - 1], concepts[at]
+        are_dates = type(end.value) is type(start.value) is str and _DATE(end.value) and _DATE(start.value)
+        if are_dates and end.value < start.value and end.confidence:
+            between = words_of(text[start.end : end.start])
+            if not function_words(language).range_links.isdisjoint(between[:1]) and len(between) < 3:
+                concepts[at] = replace(end, confidence=_LEAST_TRUST * end.confidence)
+
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d").fullmatch
 _ANY_TIME = datetime(2000, 1, 1)
 
 

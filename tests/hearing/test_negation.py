@@ -5,7 +5,7 @@ import pytest
 from support import line, values_of
 
 import fstslu
-from fstslu.hearing.negation import negations_in
+from fstslu.negation.classes import negations_in
 
 TOPPINGS = {"en": ["milk", "sugar", "lemon"], "fr": ["lait", "sucre", "citron"]}
 # By language: an intent, a wording, and the concept that its topping is.

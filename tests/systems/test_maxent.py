@@ -1,17 +1,16 @@
 import numpy as np
 import pytest
-from fstslu.systems.maxent.familiarity import word_roles
 from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 from support import line
 
 from fstslu.features.sentences import feature_lists, feature_sizes
 from fstslu.features.templates import unpack
-from fstslu.features.vocabulary import FIRST_WORD
 from fstslu.fitting import settings_of
 from fstslu.systems.basis import Basis
 from fstslu.systems.maxent import MaxEnt, estimates, intent_posteriors
-from fstslu.systems.maxent.calibration import cut_of, openness_of, sharpness_of
+from fstslu.systems.maxent.calibration import cut_of, sharpness_of
+from fstslu.systems.maxent.rejection import Rejector
 
 
 def basis_of(corpus):
@@ -81,37 +80,42 @@ def test_the_sharpness_of_known_odds_is_recovered():
     assert sharpness_of(scores, scores.argmax(axis=1) == truth) == pytest.approx(0.8, abs=0.05)
 
 
-def test_the_cut_is_lower_with_more_errors_fewer_sentences_or_open_values():
-    familiarities, all_right = np.linspace(1, 2, 4_000), np.ones(4_000, bool)
-    usual = cut_of(familiarities, all_right, 0)
-    assert (familiarities < usual).mean() < 0.012
-    assert cut_of(familiarities, np.arange(4_000) % 5 > 0, 0) < usual
-    assert cut_of(familiarities[::100], all_right[::100], 0) < usual
-    assert cut_of(familiarities, all_right, 0.3) < usual
+@pytest.mark.parametrize("count", [60, 500, 4_000])
+def test_the_cut_costs_at_most_two_percent(count):
+    scores = np.random.default_rng(0).normal(6, 2, 20_000)
+    cut, spread = cut_of(scores[:count], 5)
+    assert 0.002 < (scores < cut).mean() < 0.02
+    assert spread == pytest.approx(2, abs=0.3)
 
 
-def test_openness_counts_sentences_with_a_new_word_in_a_value():
-    texts = ["to [Lyon](city)", "from [Lyon](city)", "to [Le Mans](city)", "stop"]
-    assert openness_of(basis_of([line(text, "go") for text in texts])[1]) == 0.25
+def test_lines_that_all_score_alike_leave_room_below():
+    assert cut_of(np.full(1_000, 8.0), 5)[0] < 5
 
 
-def test_value_words_are_never_outside_a_value_in_the_chosen_sentences():
-    texts = ["play [let it be](song)", "play it", "play [yesterday](song)"]
-    basis, examples = basis_of([line(text, "play") for text in texts])
-    value_words = word_roles(examples, basis.index, np.array([True, True, False]))[1]
-    assert [basis.vocabulary.words[it - FIRST_WORD] for it in np.flatnonzero(value_words)] == ["let", "be"]
+def test_a_keyword_is_common_in_its_intent_and_rare_in_others():
+    lines = [
+        line("play [jazz](genre)", "play"),
+        line("play the news", "play"),
+        line("stop the music", "stop"),
+    ]
+    basis = basis_of(lines * 3)[0]
+    weights = {
+        word: basis.rejector.keyword(basis.vocabulary.id_of(word), 0) for word in basis.vocabulary.words
+    }
+    expected = {"play": 1, "jazz": 0.3**0.5, "the": 0.5, "news": 0.5**0.5, "stop": 0, "music": 0}
+    assert weights == pytest.approx(expected)
+
+
+def test_a_damaged_classifier_is_refused(basis):
+    with pytest.raises(ValueError, match="out of range"):
+        MaxEnt.from_state({**basis.maxent.state(), "sharpness": 0}, basis.index, len(basis.labels.intents))
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [
-        ("sharpness", 0),
-        ("cut", float("nan")),
-        ("threshold", 2),
-        ("openers", np.zeros(1, bool)),
-        ("value_words", np.zeros(1, bool)),
-    ],
+    [("cut", float("nan")), ("spread", 0), ("threshold", 2), ("keywords", np.zeros(1, np.float32))],
 )
-def test_a_damaged_state_is_refused(basis, name, value):
+def test_a_damaged_rejector_is_refused(basis, name, value):
+    sizes = basis.vocabulary.word_count, len(basis.labels.intents) - 1
     with pytest.raises(ValueError, match=r"out of range|wrong size"):
-        MaxEnt.from_state({**basis.maxent.state(), name: value}, basis.index, len(basis.labels.intents))
+        Rejector.from_state({**basis.rejector.state(), name: value}, *sizes)

@@ -39,6 +39,7 @@ class FunctionWords(NamedTuple):
     common: frozenset[str]
     determiners: frozenset[str]
     joiners: frozenset[str]
+    range_links: frozenset[str]
     hesitations: frozenset[str]
     fillers: frozenset[str]
     articles: frozenset[str]

@@ -10,7 +10,7 @@ _LOSS = 0.02
 _SHIFT = 1.0
 # The cut that suits most small corpora, and how many sentences it counts as.
 _USUAL_CUT, _USUAL_COUNT = 0.8, 150
-# The usual cut stays this far below the median score.
+# Lines from a few templates all score alike, and real sentences must not be held to that standard.
 _BELOW_MEDIAN = 3.5
 # A sentence of unknown words scores less. A lone intent has no rival to score against, which lowers all.
 _LOWEST_CUT, _LOWEST_CUT_ALONE = 0.3, -0.5
@@ -38,6 +38,6 @@ def cut_of(scores: np.ndarray, intent_count: int) -> tuple[float, float]:
     if not len(scores):
         return floor, _LEAST_SPREAD
     lowest, median = np.quantile(scores, [_LOSS, 0.5])
-    cuts = lowest - _SHIFT, min(_USUAL_CUT, median - _BELOW_MEDIAN)
+    cuts = np.minimum([lowest - _SHIFT, _USUAL_CUT], median - _BELOW_MEDIAN)
     cut = np.average(cuts, weights=[len(scores), _USUAL_COUNT])
     return max(float(cut), floor), max(float(scores.std()), _LEAST_SPREAD)

@@ -8,10 +8,10 @@ import numpy as np
 from fstslu.features.sentences import feature_room, intent_features
 from fstslu.features.templates import BEFORE, FIRST_HINT, HINT_COUNT, PLACES, Index, find_pairs, unpack
 from fstslu.features.vocabulary import CATEGORY, CONTENT, DETERMINER, KIND, NUMERAL, STEM, WORD
-from fstslu.jit import called, kernel, subroutine
+from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.storage import State, array, offsets
 from fstslu.systems.examples import Examples
-from fstslu.systems.maxent.classifier import MaxEnt
+from fstslu.systems.maxent.classifier import MaxEnt, classify
 
 TERMS = {
     "the classifier's score for the intent": 0.43,
@@ -61,8 +61,14 @@ class Rejector(NamedTuple):
 
     @classmethod
     def of(cls, examples: Examples, chosen: np.ndarray, word_count: int, intent_count: int) -> "Rejector":
-        """Count the chosen sentences. `intent_count` leaves out the null intent."""
+        """Count the distinct chosen sentences. `intent_count` leaves out the null intent."""
         sizes, chosen = np.diff(examples.starts), chosen & (examples.groups < intent_count)
+        # A repeated line would hide how often words are new.
+        hashes = np.add.reduceat(
+            (examples.tokens[:, WORD].astype(np.int64) ** 2 * 2654435761) >> 8, examples.starts[:-1]
+        )
+        firsts = np.unique(np.where(chosen, hashes + examples.groups, -1), return_index=True)[1]
+        chosen &= np.bincount(firsts, minlength=len(chosen)) > 0
         rows = chosen.repeat(sizes)
         rows[examples.starts[1:] - 1] = False
         words, intents = examples.tokens[rows, WORD].astype(np.int64), examples.groups.repeat(sizes)[rows]
@@ -174,7 +180,11 @@ def in_scope_score(
         first, known = telling, telling > 0
     share, root = unexplained / (content + 1), math.sqrt(max(len(sentence) - 1, 1))
     terms[_SCORE], terms[_KEYWORDS] = score / math.sqrt(norm) + maxent.bias[intent], first + second
-    terms[_CONCEPTS], terms[_NO_CONTENT] = concepts, known + stems == 0
+    # Where values are free text, any sentence passes for one.
+    terms[_CONCEPTS], terms[_NO_CONTENT] = (
+        concepts * (known + stems + hinted > 0 or telling > 0),
+        known + stems == 0,
+    )
     terms[_NEW_VALUES] = share * (1 - rejector.novelty[intent, 0])
     terms[_NEW_WORDS] = share * -math.log(rejector.novelty[intent, 1])
     terms[_OBJECT] = new_phrase * (known + stems + hinted <= 1)
@@ -205,10 +215,11 @@ def rejection_odds(
 
 @kernel
 def odds_of_strings(arrays: Any, records: bytes, intent: int, tagged: np.ndarray) -> np.ndarray:
-    """`rejection_odds` of each encoded word string. `arrays` are the basis's."""
+    """`rejection_odds` of each encoded word string. An `intent` of -1 stands for each string's best."""
     model = Index(*arrays[0]), MaxEnt(*arrays[1]), Rejector(*arrays[2])
     tokens, starts = unpack(records)
     odds, terms = np.empty(len(starts) - 1), np.empty(len(_WEIGHTS))
+    posteriors = np.empty(len(model[1].bias) + 1)
     for number in range(len(odds)):
         sentence, own = (
             tokens[starts[number] : starts[number + 1]],
@@ -216,5 +227,8 @@ def odds_of_strings(arrays: Any, records: bytes, intent: int, tagged: np.ndarray
         )
         find_pairs(model[0], sentence)
         features = np.empty(feature_room(len(sentence)), np.int32)
-        odds[number] = rejection_odds(model, sentence, features, intent, own, terms)
+        if intent < 0:
+            classify(model[1], model[0], sentence, features, posteriors)
+        best = intent if intent >= 0 else wide(posteriors[:-2].argmax())
+        odds[number] = rejection_odds(model, sentence, features, best, own, terms)
     return odds

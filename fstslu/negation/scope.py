@@ -45,7 +45,15 @@ def negation_words(language: str) -> NegationWords:
     table, small = word_table(language)["negation"], function_words(language)
     phrases = {
         tuple(phrase.split("_")): kind
-        for kind in ("prohibiting", "reporting", "excluding", "postposed", "answering", "idioms")
+        for kind in (
+            "prohibiting",
+            "reporting",
+            "excluding",
+            "postposed",
+            "answering",
+            "retracting",
+            "idioms",
+        )
         for phrase in table.get(kind, "").split()
     }
     common = small.common | small.determiners | small.hesitations
@@ -60,13 +68,22 @@ class Scope(NamedTuple):
     """The tokens that a negator governs, from the `first` up to the `last`.
 
     `head` is the stem of its verb or noun, a concept's name after `$`, or empty. `kind` is `prohibiting`,
-    `reporting` or `excluding`.
+    `answering`, `reporting` or `excluding`.
     """
 
     first: int
     last: int
     head: str
     kind: str
+
+    @property
+    def key(self) -> str:
+        """What like negations share. `no, cancel it` must not vouch for `don't cancel it`."""
+        return (
+            self.head
+            if self.kind == "prohibiting" or self.head.startswith("$")
+            else f"{self.kind}:{self.head}"
+        )
 
 
 def scopes(text: str, tokens: Sequence[Token], concepts: Sequence[Extent], language: str) -> Iterator[Scope]:
@@ -88,15 +105,16 @@ def scopes(text: str, tokens: Sequence[Token], concepts: Sequence[Extent], langu
             at = max(first, at + 1)
             continue
         last = next((it for it in clauses if it >= first), len(words))
-        if kind == "answering" and (first == last or words[first] in table.common):
+        is_answer = kind == "answering" and (first == last or words[first] in table.common)
+        if is_answer or (kind == "retracting" and not table.common.issuperset(words[first:])):
             at = first
             continue
         verb = next((it for it in range(opening, at) if words[it] not in table.common), None)
         if kind == "postposed" and verb is not None and verb not in names:
             first = first if table.determiners.intersection(words[opening:verb]) else opening
         head = _head(words, names, first, last, table)
-        if kind != "excluding" and (kind != "reporting" or table.wishing.intersection(words[first:last][:2])):
-            kind = "prohibiting"
+        is_wish = kind == "reporting" and table.wishing.intersection(words[first:last][:2])
+        kind = "prohibiting" if is_wish or kind in ("postposed", "retracting") else str(kind)
         yield Scope(first, last, head, kind)
         # The second word of `ne ... pas` is no further negation.
         at += len(phrase)
@@ -118,7 +136,7 @@ def _head(words: Sequence[str], names: Mapping[int, str], first: int, last: int,
 
 
 class Usage(NamedTuple):
-    """Of an intent's sentences: the heads that they negate, and the stems of the verbs that they affirm."""
+    """Of an intent's sentences: the keys of their negations, and the stems of the verbs that they affirm."""
 
     negated: list[str]
     verbs: list[str]
@@ -146,8 +164,9 @@ class Negation(NamedTuple):
                 tokens = tokenise(line.text)
                 found = list(scopes(line.text, tokens, _extents(line, tokens), language))
             for scope in found:
-                negated[line.intent].add(scope.head)
-                in_scope[line.intent].update(word[:_STEM] for word in words[scope.first : scope.last])
+                negated[line.intent].add(scope.key)
+                if scope.kind == "prohibiting":
+                    in_scope[line.intent].update(word[:_STEM] for word in words[scope.first : scope.last])
             opening = words_of(line.text[: line.concepts[0].start]) if line.concepts else words
             verb = next((it for it in opening if it not in table.common and it not in table.wishing), "")
             verbs[line.intent]["" if found else verb[:_STEM]] += 1
@@ -175,16 +194,17 @@ class Negation(NamedTuple):
         weights = [weight(token.word) for token in tokens]
         for _, first, _ in concepts:
             weights[min(first, len(weights) - 1)] += _CONCEPT_WEIGHT
-        for first, last, head, kind in scopes(text, tokens, concepts, self.language):
+        for scope in scopes(text, tokens, concepts, self.language):
+            first, last, head, kind = scope
             stems, inside = {token.word[:_STEM] for token in tokens[first:last]}, sum(weights[first:last])
             if kind == "prohibiting" and not stems.isdisjoint(usage.main_verbs):
                 return True, []
-            if head in usage.negated:
+            if scope.key in usage.negated or head in usage.negated:
                 continue
             if kind != "excluding" and head in usage.verbs:
                 return True, []
             # A bare `don't` takes back what came before it.
-            if kind == "prohibiting" and (not head or inside >= sum(weights) - inside):
+            if kind in ("prohibiting", "answering") and (not head or inside >= sum(weights) - inside):
                 return True, []
             doubted += [number for number, (_, start, _) in enumerate(concepts) if first <= start < last][:1]
         return False, doubted

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.matching import Match, find_matches
-from fstslu.hearing.negation import MOST_ARCS, negations_in
 from fstslu.lattice import Graph, WordLattice
+from fstslu.negation.classes import MOST_ARCS, negations_in
 
 # How likely a speaker is to say what the grammar lacks, against what it has.
 _UNGRAMMATICAL = 0.02

@@ -1,0 +1,1 @@
+"""Negation: its scope in a sentence, and the classes of a recogniser's paths."""
