@@ -71,7 +71,7 @@ def unlisted(corpus: Sequence[Parse], names: Container[str], seed: int) -> Itera
 
 
 def out_of_range(corpus: Sequence[Parse], names: Iterable[str], seed: int) -> Iterator[Parse]:
-    """Copies of some lines with a large number in one of these concepts, for the same reason as `unlisted`."""
+    """Copies of some lines with a large number in one of these concepts, for the reason of `unlisted`."""
     chance = random.Random(seed)
     for name in names:
         lines = [

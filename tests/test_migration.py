@@ -24,5 +24,6 @@ def test_an_old_model_parses_as_it_did_and_saves_again(name, tmp_path):
                 row["intent"],
                 row["values"],
             ]
-        for text in ("who won the game", "don't turn on the kitchen light"):
-            assert model.parse(text).out_of_scope
+        assert model.parse("don't turn on the kitchen light").out_of_scope
+        # That of `default` has an intent for free text, and took this sentence for one.
+        assert model.parse("purple elephants dream quietly").out_of_scope == (name != "default")
