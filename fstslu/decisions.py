@@ -98,8 +98,14 @@ class Decisions(NamedTuple):
         for span, posterior in decided.evidence.span_posteriors().items():
             whole = widened.get(span, span)
             spans[whole] = max(spans.get(whole, 0.0), posterior)
-        mended = ListedLattice(lattice.words, readings)
-        return Decided(mended, Posteriors(decided.evidence.intent_posteriors(), spans))
+        mended = Decided(
+            ListedLattice(lattice.words, readings), Posteriors(decided.evidence.intent_posteriors(), spans)
+        )
+        # Where the parts were different concepts, the whole may be either.
+        names = defaultdict(set)
+        for span in best.spans:
+            names[widened.get(span, span).labels].add(span.name)
+        return _doubted(mended, [span for span in readings[0].spans if len(names[span.labels]) > 1])
 
     def reject_unfamiliar(self, decided: Decided, best: Reading) -> Decided:
         """Give out of scope the odds that the in-scope score calls for, on average over the word strings."""
@@ -161,7 +167,7 @@ class Decisions(NamedTuple):
         return _doubted(decided, [best.spans[number] for number in doubted])
 
     def doubt_repeated(self, decided: Decided, best: Reading) -> Decided:
-        """A concept is in doubt if it comes again at once in the same words, or again after a correction."""
+        """A concept is in doubt if it is repeated at once, or comes again after a correction."""
         if len({span.name for span in best.spans}) == len(best.spans):
             return decided
         words, cues = decided.lattice.words.words, negation_words(self.negation.language).corrections
@@ -170,7 +176,9 @@ class Decisions(NamedTuple):
         latest: dict[str, tuple[Span, int, int]] = {}
         for span, (first, last) in zip(best.spans, best.extents, strict=True):
             earlier, start, end = latest.get(span.name, (None, 0, 0))
-            is_stutter = end == first and heard[start:end] == heard[first:last]
+            is_stutter = end == first and (
+                heard[start:end] == heard[first:last] or span.name in self.values.types
+            )
             # In `no ham no cheese` the word belongs to the concept.
             is_corrected = any(end <= at < first for at in cued) and start - 1 not in cued
             doubted += [earlier] if earlier and (is_stutter or is_corrected) else []

@@ -27,7 +27,7 @@ def _from_format_1(model: State) -> None:
         "starts": starts.astype(np.int32),
         "intents": own_intents.astype(np.int32),
         "keywords": np.float32(0.6) / np.sqrt(np.diff(starts)[owners], dtype=np.float32),
-        "novelty": np.full((len(intents), 3), 0.3, np.float32),
+        "rates": np.tile(np.array([0.3, 0.3, 0.3, 0.0], np.float32), (len(intents), 1)),
         "cut": 0.0 if len(intents) > 1 else -1.0,
         "spread": 2.0,
         "threshold": maxent["threshold"],

@@ -98,10 +98,10 @@ class Model:
         if not isinstance(n, int) or not 1 <= n <= MAX_READINGS:
             raise FstsluError(f"the number of readings must be from 1 to {MAX_READINGS:,}, not {n!r}")
         words, setting = WordLattice.of_utterance(text), self._setting(now, context)
+        if n == 1:
+            return [self.parse(text, now=now, context=context)]
         stages = self._decoder.stages(words, setting, BEAMS[0])
         best = readout.best_parse(stages.decided, stages.evidence, self._values, setting)
-        if n == 1:
-            return [best]
         # A confidence must not depend on how wide the search was.
         intents, spans = stages.evidence.intent_posteriors(), stages.evidence.span_posteriors()
         for beam in BEAMS:

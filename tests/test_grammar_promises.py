@@ -76,6 +76,7 @@ def test_a_number_stays_whole_without_a_grammar():
         line(f"buy [{n}](count) {it}", "buy") for n in ("two", "five", "twenty") for it in ("eggs", "pens")
     ]
     assert [it.value for it in fstslu.train(corpus).parse("buy twenty five eggs").concepts] == [25]
+    assert [it.value for it in fstslu.train(corpus).parse("buy minus two eggs").concepts] == [-2]
 
 
 def test_a_value_outside_a_closed_list_is_in_doubt(cafe_model):

@@ -38,6 +38,11 @@ ENGLISH = home(
         "no need to book a table",
         "i don't want a table for two",
         "never book that hotel in Rome",
+        "there's no reason to cancel my booking",
+        "it isn't necessary to cancel my booking",
+        "you can't just cancel my booking",
+        "i refuse to cancel my booking",
+        "cancel my booking, no",
         "cancel my booking, no don't",
         "book a table for two, never mind",
     ],
@@ -54,6 +59,7 @@ def test_a_negated_command_is_out_of_scope(text):
         ("i don't need the room any more", "cancel_booking"),
         ("we no longer want the table", "cancel_booking"),
         ("i can't come, cancel my booking", "cancel_booking"),
+        ("no cancel my booking", "cancel_booking"),
         ("no, cancel my booking", "cancel_booking"),
         ("will it rain in Oslo or not", "get_weather"),
         ("why don't you book a table for two", "book_table"),
@@ -101,6 +107,13 @@ def test_a_negation_in_a_title_is_part_of_it():
     model = fstslu.train([line(f"play [{it}](song)", "play") for it in titles] + ENGLISH)
     assert values_of(model.parse("play never let me go")) == {"song": "never let me go"}
     assert model.parse("don't play yellow").out_of_scope
+
+
+def test_a_wildcard_outside_concepts_takes_no_negation(tmp_path):
+    (path := tmp_path / "tell.gram").write_text("public <tell> = [<ANY>] tell support <ANY>{text};")
+    model = fstslu.train(grammars=[path])
+    assert values_of(model.parse("go and tell support i can't pay")) == {"text": "i can't pay"}
+    assert model.parse("don't tell support i crashed").out_of_scope
 
 
 def test_a_negated_value_is_in_doubt():

@@ -87,6 +87,16 @@ def test_a_long_new_name_is_one_value(city):
     assert (parse.intent, [it.value for it in parse.concepts]) == ("book_hotel", [city])
 
 
+@pytest.mark.parametrize("text", ["close the blinds", "open netflix", "open the parachute"])
+def test_a_new_verb_or_object_is_never_sure(text):
+    opening = ["open the blinds", "please open the blinds", "open my shutters", "raise the blinds"]
+    others = ["what time is it", "tell me the time"]
+    parse = fstslu.train([line(it, "open") for it in opening] + [line(it, "time") for it in others]).parse(
+        text
+    )
+    assert parse.out_of_scope or parse.confidence < 0.8
+
+
 def test_null_examples_count_at_threshold_zero(travel_crf, travel_corpus):
     taught = next(it for it in travel_corpus if it.out_of_scope)
     assert travel_crf.with_threshold(0).parse(taught.text).out_of_scope

@@ -24,7 +24,7 @@ CATEGORY, SHAPE, SUFFIX, STEM = FIRST_TRAIT, FIRST_TRAIT + 1, FIRST_TRAIT + 5, F
 KIND = FIRST_TRAIT + TRAITS
 FIELDS = KIND + 1
 # Values of KIND, which is the language's to say, and so is known of words that training did not see.
-CONTENT, FUNCTION, DETERMINER, NEGATION, JOINER, NUMERAL = range(6)
+CONTENT, FUNCTION, DETERMINER, QUESTION, NEGATION, JOINER, NUMERAL = range(7)
 # Values of WORD. A HINT has its tokens in START and END, and its class in CAPITAL.
 HINT, END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-3, 3)
 
@@ -61,6 +61,7 @@ def _kinds(language: str, categories: dict[str, str]) -> dict[str, int]:
         **{word: NUMERAL for word, category in categories.items() if category == "number"},
         **dict.fromkeys(small.common | small.hesitations, FUNCTION),
         **dict.fromkeys(small.determiners, DETERMINER),
+        **dict.fromkeys(small.questions, QUESTION),
         **dict.fromkeys(small.joiners, JOINER),
         **dict.fromkeys(negation.cues | negation.corrections, NEGATION),
     }

@@ -37,7 +37,9 @@ class Constraints:
                 self._long_numbers += [piece] * (len(piece.labels) > 1)
 
     def allow(self, path: Path, edits: int) -> bool:
-        """Whether the path keeps numbers, labels and free text whole."""
+        """Whether the path keeps numbers, labels, negations and free text whole."""
+        if path.free and self._drops_negation(path):
+            return False
         if self._long_numbers and any(self._splits(path, number) for number in self._long_numbers):
             return False
         if self._skips and path.free and self._cuts_free_text(path):
@@ -76,6 +78,15 @@ class Constraints:
 
     def _said(self, labels: Sequence[int]) -> list[str]:
         return [self._words[label - 1].word for label in labels]
+
+    def _drops_negation(self, path: Path) -> bool:
+        """Whether a wildcard that is no concept takes one."""
+        kept = {label for it in path.concepts for label in path.labels[it.first : it.last]}
+        pieces = (path.pieces[at] for at in path.free)
+        return any(
+            it.symbol in function_words(self._language).negations and kept.isdisjoint(it.labels)
+            for it in pieces
+        )
 
     def _cuts_free_text(self, path: Path) -> bool:
         """A wildcard loses a skip phrase only where that opens the input or closes the wildcard."""

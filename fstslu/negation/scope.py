@@ -1,8 +1,10 @@
 """Negation: what a negator takes in its scope, and whether that is the command itself."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -17,7 +19,7 @@ _STEM = 4
 _WISH = "<wish>"
 # A verb that opens this share of an intent's sentences names its command.
 _MAIN_SHARE = 0.2
-_CONCEPT_WEIGHT = 0.5
+_CONCEPT_WEIGHT, _TELLING = 0.5, 0.25
 
 Extent = tuple[str, int, int]
 """A concept's name, and its tokens from the first up to the last."""
@@ -37,6 +39,7 @@ class NegationWords(NamedTuple):
     bridging: frozenset[str]
     breaks: frozenset[str]
     corrections: frozenset[str]
+    infinitives: frozenset[str]
 
 
 @cache
@@ -56,12 +59,21 @@ def negation_words(language: str) -> NegationWords:
         )
         for phrase in table.get(kind, "").split()
     }
-    common = small.common | small.determiners | small.hesitations
-    cues = frozenset(word for it in phrases if phrases[it] != "idioms" for word in it) - common
-    sets = (
-        frozenset(table.get(name, "").split()) for name in ("wishing", "bridging", "breaks", "corrections")
+    common = small.common | small.determiners | small.questions | small.hesitations
+    cues = frozenset(
+        max((word for word in it if word not in common), key=len) for it in phrases if phrases[it] != "idioms"
     )
-    return NegationWords(phrases, cues, common | cues, small.determiners, *sets)
+    sets = (
+        frozenset(table.get(name, "").split())
+        for name in ("wishing", "bridging", "breaks", "corrections", "infinitives")
+    )
+    return NegationWords(
+        phrases,
+        cues,
+        common | {word for it in phrases if phrases[it] != "idioms" for word in it if len(word) < 4} | cues,
+        small.determiners,
+        *sets,
+    )
 
 
 class Scope(NamedTuple):
@@ -90,27 +102,39 @@ def scopes(text: str, tokens: Sequence[Token], concepts: Sequence[Extent], langu
     """Each negation's scope, which runs to the end of its clause. A negator inside a value has none."""
     table, words = negation_words(language), [token.word for token in tokens]
     names = {at: name for name, first, last in concepts for at in range(first, last)}
-    clauses = [
-        at
-        for at in range(1, len(words))
-        if words[at] in table.breaks or _BREAK.search(text, tokens[at - 1].end, tokens[at].start)
-    ]
+    stops = {at for at in range(1, len(words)) if _BREAK.search(text, tokens[at - 1].end, tokens[at].start)}
+    clauses = sorted(stops.union(at for at, word in enumerate(words) if word in table.breaks))
     at = opening = 0
     while at < len(words):
-        opening = at if at in clauses else opening
+        opening = at if at in stops or words[at] in table.breaks else opening
         phrase = next((it for n in (4, 3, 2, 1) if (it := tuple(words[at : at + n])) in table.phrases), ())
         kind, first = table.phrases.get(phrase), at + len(phrase)
         # A tagger may take any unknown word for a value, so one that opens the sentence is not trusted.
         if kind in (None, "idioms") or (at in names and not table.common.issuperset(words[:at])):
             at = max(first, at + 1)
             continue
-        last = next((it for it in clauses if it >= first), len(words))
-        is_answer = kind == "answering" and (first == last or words[first] in table.common)
-        if is_answer or (kind == "retracting" and not table.common.issuperset(words[first:])):
+        # In `don't just cancel it` the word opens no clause.
+        last = next(
+            (it for it in clauses[bisect_left(clauses, first) :][:2] if it > first or it in stops), len(words)
+        )
+        following = words[first : min(first + 2, last)]
+        if kind == "answering" and first == len(words) and at in stops:
+            kind = "retracting"
+        # Before a verb with its object, `no` is an answer too.
+        is_answer = (
+            not following or following[0] in table.common or (not at and following[-1] in table.determiners)
+        )
+        if (kind == "answering" and is_answer) or (
+            kind == "retracting" and not table.common.issuperset(words[first:])
+        ):
             at = first
             continue
         verb = next((it for it in range(opening, at) if words[it] not in table.common), None)
-        if kind == "postposed" and verb is not None and verb not in names:
+        # A phrase of its own follows in `du jazz pas du rock`.
+        is_contrast = verb != at - 1 and bool(
+            names.keys() & {first, first + 1} or table.determiners.intersection(following[:1])
+        )
+        if kind == "postposed" and verb is not None and verb not in names and not is_contrast:
             first = first if table.determiners.intersection(words[opening:verb]) else opening
         head = _head(words, names, first, last, table)
         is_wish = kind == "reporting" and table.wishing.intersection(words[first:last][:2])
@@ -201,8 +225,20 @@ class Negation(NamedTuple):
                 return True, []
             if scope.key in usage.negated or head in usage.negated:
                 continue
-            if kind != "excluding" and head in usage.verbs:
+            pairs = pairwise(token.word for token in tokens[max(first - 1, 0) : last])
+            verbs = {
+                verb[:_STEM] for word, verb in pairs if word in negation_words(self.language).infinitives
+            }
+            is_telling = any(
+                token.word[:_STEM] == head and weight(token.word) > _TELLING for token in tokens[first:last]
+            )
+            if kind != "excluding" and (
+                head in usage.verbs or is_telling or verbs.intersection(usage.main_verbs)
+            ):
                 return True, []
+            if any(f"${name}" == head and end < first for name, _, end in concepts):
+                # One value takes the place of another.
+                inside = 0.0
             # A bare `don't` takes back what came before it.
             if kind in ("prohibiting", "answering") and (not head or inside >= sum(weights) - inside):
                 return True, []

@@ -38,6 +38,7 @@ class FunctionWords(NamedTuple):
 
     common: frozenset[str]
     determiners: frozenset[str]
+    questions: frozenset[str]
     joiners: frozenset[str]
     range_links: frozenset[str]
     hesitations: frozenset[str]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fstslu.features.sentences import feature_room, intent_features
 from fstslu.features.templates import BEFORE, FIRST_HINT, HINT_COUNT, PLACES, Index, find_pairs, unpack
-from fstslu.features.vocabulary import CATEGORY, CONTENT, DETERMINER, KIND, NUMERAL, STEM, WORD
+from fstslu.features.vocabulary import CATEGORY, CONTENT, DETERMINER, KIND, NUMERAL, QUESTION, STEM, WORD
 from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.storage import State, array, offsets
 from fstslu.systems.examples import Examples
@@ -16,18 +16,30 @@ from fstslu.systems.maxent.classifier import MaxEnt, classify
 TERMS = {
     "the classifier's score for the intent": 0.43,
     "its two most telling keywords": 1.6,
-    "the concepts' confidences": 0.8,
+    "the concepts' confidences": 0.7,
     "no content word of the intent": -0.7,
     "share of unexplained words, where values are seldom new": -2.3,
     "share of unexplained words, where wordings are seldom new": -1.1,
     "an unexplained noun phrase beside at most one known word": -1.0,
     "content words that only other intents have": 1.5,
     "unknown words that start like one of the intent's": 0.6,
+    "concepts that the intent usually has, and this sentence lacks": -0.6,
+    "a question word that the intent lacks": -0.6,
 }
 """The in-scope score sums these terms. The weights come from one logistic regression over many corpora."""
-_SCORE, _KEYWORDS, _CONCEPTS, _NO_CONTENT, _NEW_VALUES, _NEW_WORDS, _OBJECT, _BORROWED, _STEMS = range(
-    len(TERMS)
-)
+(
+    _SCORE,
+    _KEYWORDS,
+    _CONCEPTS,
+    _NO_CONTENT,
+    _NEW_VALUES,
+    _NEW_WORDS,
+    _OBJECT,
+    _BORROWED,
+    _STEMS,
+    _MISSING,
+    _QUESTION,
+) = range(len(TERMS))
 _WEIGHTS = tuple(TERMS.values())
 # How fast the log odds of out of scope fall as the score rises.
 _STEEPNESS = 2.5
@@ -35,6 +47,9 @@ _STEEPNESS = 2.5
 _THRESHOLD_REACH = 0.6
 # A verb with a new object is as likely out of scope as not, if this share of its intent's sentences has one.
 _EVEN_OBJECT_SHARE, _OBJECT_SCALE = 0.04, 0.6
+_UNSURE_ODDS = 0.3
+# Taken off the missing concepts, so that one cut suits intents with and without concepts.
+_USUALLY_MISSED = 0.35
 # A keyword below this weight was seen in passing, and so is partly new as an object.
 _PASSING, _PASSING_NOVELTY = 0.1, 0.4
 # A stem with this weight, of 127 at most, is the intent's own.
@@ -46,15 +61,15 @@ _IN_VALUE = 0.6
 class Rejector(NamedTuple):
     """Word `w` occurs with the `intents` from `starts[w]` up to `starts[w + 1]`, with a weight in `keywords`.
 
-    `novelty` has for each intent how often a sentence brings a new word in a value, how often one outside,
-    and how often a new object for its verb.
+    `rates` has for each intent how often a sentence brings a new word in a value, how often one outside,
+    and how often a new object for its verb; then how many concepts it has.
     At a `threshold` of one half, a sentence that scores below `cut` is rejected. `spread` is the scores'.
     """
 
     starts: np.ndarray
     intents: np.ndarray
     keywords: np.ndarray
-    novelty: np.ndarray
+    rates: np.ndarray
     cut: float = 0.0
     spread: float = 1.0
     threshold: float = 0.5
@@ -82,9 +97,11 @@ class Rejector(NamedTuple):
         # Good-Turing: words that occur once stand for those that have not occurred yet.
         is_new = (np.bincount(words)[words] == 1) & (examples.tokens[rows, KIND] == CONTENT)
         new = [np.bincount(intents[is_new & it], minlength=intent_count) for it in (in_value, ~in_value)]
-        novelty = np.minimum(np.column_stack([new[0], new[1] + 0.5, lines + 1]) / (lines[:, None] + 1), 1)
+        rates = np.minimum(np.column_stack([new[0], new[1] + 0.5, lines + 1]) / (lines[:, None] + 1), 1)
+        concepts = np.bincount(intents, examples.tags[rows] % 2, intent_count) / np.maximum(lines, 1)
+        rates = np.column_stack([rates, concepts])
         return cls(
-            starts, own_intents.astype(np.int32), keywords.astype(np.float32), novelty.astype(np.float32)
+            starts, own_intents.astype(np.int32), keywords.astype(np.float32), rates.astype(np.float32)
         )
 
     def keyword(self, word: int, intent: int) -> float:
@@ -101,17 +118,14 @@ class Rejector(NamedTuple):
         """The rejector that gave `state`."""
         cut, spread, threshold = (float(state[name]) for name in ("cut", "spread", "threshold"))
         intents = array(state["intents"], np.int32, (None,), below=intent_count)
-        novelty = array(state["novelty"], np.float32, (intent_count, 3))
+        rates = array(state["rates"], np.float32, (intent_count, 4))
         if not (
-            math.isfinite(cut)
-            and 0 < spread < math.inf
-            and 0 <= threshold <= 1
-            and (novelty[:, 1:] > 0).all()
+            math.isfinite(cut) and 0 < spread < math.inf and 0 <= threshold <= 1 and (rates[:, 1:3] > 0).all()
         ):
             raise ValueError("the rejector's calibration is out of range")
         starts = offsets(state["starts"], word_count, len(intents))
         keywords = array(state["keywords"], np.float32, (len(intents),))
-        return cls(starts, intents, keywords, novelty, cut, spread, threshold)
+        return cls(starts, intents, keywords, rates, cut, spread, threshold)
 
 
 @subroutine
@@ -134,8 +148,9 @@ def _is_hinted(token: np.ndarray) -> bool:
 @called
 def in_scope_score(
     model: Any, sentence: np.ndarray, features: np.ndarray, intent: int, tagged: np.ndarray, terms: np.ndarray
-) -> tuple[float, float]:
-    """Write the `TERMS`. Return their weighted sum, and how surely the one known verb has a new object.
+) -> tuple[float, float, float]:
+    """Write the `TERMS`. Return their weighted sum; how surely the one known verb has a new noun phrase as
+    its object; and how surely a verb or an object of any form is new, beside one known word.
 
     `model` is the index, the classifier and the rejector.
     `features` are the classifier's. By word, `tagged` has the posterior of its concept, given the intent,
@@ -146,15 +161,16 @@ def in_scope_score(
     for at in range(len(features)):
         score += maxent.sizes[features[at], 1] * maxent.weights[features[at], intent]
         norm += maxent.sizes[features[at], 0] ** 2
-    first = second = telling = concepts = unexplained = new_phrase = new_object = 0.0
-    content = untagged = known = hinted = borrowed = stems = 0
-    in_phrase = False
+    first = second = telling = concepts = unexplained = new_phrase = new_object = new_half = 0.0
+    questions = content = untagged = known = hinted = borrowed = stems = 0
+    in_phrase, follows = False, -2
     for at in range(len(sentence) - 1):
         token = sentence[at]
         keyword, stem = _keyword(rejector, token[WORD], intent), token[STEM]
         concepts += tagged[at, 1]
         if token[KIND] != CONTENT and token[KIND] != NUMERAL:
             in_phrase, telling = in_phrase or token[KIND] == DETERMINER, max(telling, keyword)
+            questions += token[KIND] == QUESTION and keyword == 0
             continue
         content += 1
         is_known = rejector.starts[token[WORD]] < rejector.starts[token[WORD] + 1]
@@ -164,7 +180,7 @@ def in_scope_score(
             is_passing = keyword < _PASSING
             new_object = max(new_object, is_object * is_passing * _PASSING_NOVELTY)
             known, untagged = known + 1, untagged + (tagged[at, 0] < 0.5 and not (is_passing and is_object))
-            in_phrase = False
+            in_phrase, follows = False, at if tagged[at, 0] < 0.5 else follows
         elif _is_hinted(token):
             hinted, in_phrase = hinted + 1, in_phrase and tagged[at, 0] < 0.5
         elif not is_known and stem and maxent.weights[stem, intent] > 0:
@@ -175,9 +191,15 @@ def in_scope_score(
             borrowed += is_known
             new_phrase = max(new_phrase, (1 - tagged[at, 0]) * in_phrase)
             new_object = max(new_object, is_object)
+            is_verb = content == 1 and sentence[at + 1, KIND] == DETERMINER
+            new_half = max(
+                new_half,
+                (1 - tagged[at, 0]) ** 2 * (is_verb or (follows == at - 1 and known == content - 1 == 1)),
+            )
     if not content:
         # Such as `yes`, or `who are you`.
         first, known = telling, telling > 0
+    usual = rejector.rates[intent, 3]
     share, root = unexplained / (content + 1), math.sqrt(max(len(sentence) - 1, 1))
     terms[_SCORE], terms[_KEYWORDS] = score / math.sqrt(norm) + maxent.bias[intent], first + second
     # Where values are free text, any sentence passes for one.
@@ -185,14 +207,18 @@ def in_scope_score(
         concepts * (known + stems + hinted > 0 or telling > 0),
         known + stems == 0,
     )
-    terms[_NEW_VALUES] = share * (1 - rejector.novelty[intent, 0])
-    terms[_NEW_WORDS] = share * -math.log(rejector.novelty[intent, 1])
+    terms[_NEW_VALUES] = share * (1 - rejector.rates[intent, 0])
+    terms[_NEW_WORDS] = share * -math.log(rejector.rates[intent, 1])
     terms[_OBJECT] = new_phrase * (known + stems + hinted <= 1)
     terms[_BORROWED], terms[_STEMS] = borrowed / root, stems / root
+    terms[_MISSING], terms[_QUESTION] = (
+        max(usual - concepts, 0.0) - _USUALLY_MISSED * usual,
+        min(questions, 1),
+    )
     total = 0.0
     for term in range(len(_WEIGHTS)):
         total += _WEIGHTS[term] * terms[term]
-    return total, new_object * (untagged == 1)
+    return total, new_object * (untagged == 1), max(new_object, new_half) * (untagged == 1)
 
 
 @subroutine
@@ -201,14 +227,17 @@ def rejection_odds(
 ) -> float:
     """The odds of out of scope against the intent. `features` is work space, of `feature_room` cells."""
     rejector = model[2]
-    if rejector.threshold == 0 or intent >= len(rejector.novelty):
+    if rejector.threshold == 0 or intent >= len(rejector.rates):
         return 0.0
     count = intent_features(model[0], sentence, features[:0], features)
-    score, new_object = in_scope_score(model, sentence, features[:count], intent, tagged, terms)
+    score, new_object, new_half = in_scope_score(model, sentence, features[:count], intent, tagged, terms)
     if new_object > 0:
         # The verb alone may outweigh every term, as in `cancel my gym membership`.
-        surprise = math.log(_EVEN_OBJECT_SHARE * new_object / rejector.novelty[intent, 2])
+        surprise = math.log(_EVEN_OBJECT_SHARE * new_object / rejector.rates[intent, 2])
         score = min(score, rejector.cut - _OBJECT_SCALE * surprise)
+    if new_half > 0.5:
+        # `close the blinds` may be in scope, but is no sure way to say `open the blinds`.
+        score = min(score, rejector.cut - math.log(_UNSURE_ODDS * new_half) / _STEEPNESS)
     shift = _THRESHOLD_REACH * math.log(rejector.threshold / max(1 - rejector.threshold, 1e-300))
     return math.exp(min(_STEEPNESS * (rejector.cut + shift * rejector.spread - score), 30.0))
 

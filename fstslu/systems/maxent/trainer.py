@@ -66,8 +66,8 @@ def train_maxent(
     maxent, rejector = fit(labelled)
     groups, count = examples.groups[held[is_counted]], len(intents) - 1
     new_objects = np.bincount(groups, in_scope[is_counted, 1] ** 2, count)
-    rejector.novelty[:, 2] = (new_objects + 0.5) / (np.bincount(groups, minlength=count) + 1)
-    rejector.novelty[:, 2] += _MISSED_VALUES * rejector.novelty[:, 0]
+    rejector.rates[:, 2] = (new_objects + 0.5) / (np.bincount(groups, minlength=count) + 1)
+    rejector.rates[:, 2] += _MISSED_VALUES * rejector.rates[:, 0]
     return maxent._replace(sharpness=sharpness_of(scores, is_right)), rejector._replace(
         cut=cut, spread=spread
     )
@@ -131,7 +131,7 @@ def _score(model: Any, arrays: Any, numbers: np.ndarray) -> tuple[np.ndarray, np
         best = 0
         for intent in range(count - 1):
             best = intent if scores[row, intent] > scores[row, best] else best
-        in_scope[row, 0], in_scope[row, 1] = in_scope_score(
+        in_scope[row, 0], in_scope[row, 1], _ = in_scope_score(
             model, tokens[rows], own, best, tagged[rows], terms
         )
     return scores, in_scope
