@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fstslu.grammar.builtin import function_words
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.lattice import ConceptLattice, Kind, Mark, Reading, Span, Word
 from fstslu.lattice.concepts import Evidence
@@ -17,7 +18,7 @@ from fstslu.lattice.listed import ListedLattice
 from fstslu.lattice.marks import OUT_OF_SCOPE
 from fstslu.negation.scope import Negation, negation_words
 from fstslu.systems.protocol import Setting
-from fstslu.text import Token
+from fstslu.text import Token, match_key
 from fstslu.values import Values
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class Decisions(NamedTuple):
 
     basis: "Basis"
     negation: Negation
+    refused: Sequence[str]
     values: Values
     label_noise: float
     setting: Setting
@@ -71,6 +73,7 @@ class Decisions(NamedTuple):
             self.allow_for_noise,
             self.keep_numbers_whole,
             self.reject_negated,
+            self.reject_refused,
             self.doubt_repeated,
         )
         best = next(decided.lattice.readings(), None)
@@ -166,6 +169,12 @@ class Decisions(NamedTuple):
             return self.out_of_scope(decided, best, _CERTAIN)
         return _doubted(decided, [best.spans[number] for number in doubted])
 
+    def reject_refused(self, decided: Decided, best: Reading) -> Decided:
+        """A grammar's `@reject` line is out of scope."""
+        words = (decided.lattice.words.words[label - 1].word for label in best.heard)
+        is_refused = self.refused and sentence_key(words, self.values.language) in self.refused
+        return self.out_of_scope(decided, best) if is_refused else decided
+
     def doubt_repeated(self, decided: Decided, best: Reading) -> Decided:
         """A concept is in doubt if it is repeated at once, or comes again after a correction."""
         if len({span.name for span in best.spans}) == len(best.spans):
@@ -223,6 +232,12 @@ class Decisions(NamedTuple):
                 spans.append(span)
                 extents.append((first, last))
         return reading if extents == reading.extents else reading._replace(spans=spans, extents=extents)
+
+
+def sentence_key(words: Iterable[str], language: str) -> str:
+    """What two sayings of a sentence share: its letters, without hesitations and fillers."""
+    small = function_words(language)
+    return match_key(word for word in words if word not in small.hesitations and word not in small.fillers)
 
 
 def flattened(posterior: float, label_noise: float) -> float:

@@ -10,8 +10,7 @@ from fstslu.combine.voted_lattice import best_voted, voted_lattice
 from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters
 from fstslu.corpus import Concept, Parse
 from fstslu.decisions import Decided, Decisions, Posteriors, flattened
-from fstslu.grammar.builtin import function_words
-from fstslu.grammar.matching import Match
+from fstslu.grammar.matching import MAX_EDITS, Match
 from fstslu.grammar.slips import SAME_SOUND
 from fstslu.hearing.pooling import Pool
 from fstslu.lattice import ConceptLattice, Reading, Span, WordLattice
@@ -24,7 +23,7 @@ from fstslu.storage import State, typed
 from fstslu.systems import system_class
 from fstslu.systems.grammar import grammar_lattice
 from fstslu.systems.protocol import Setting
-from fstslu.text import closed_end, match_key
+from fstslu.text import closed_end
 from fstslu.values import Values, doubt_reversed
 
 if TYPE_CHECKING:
@@ -41,6 +40,7 @@ LARGE_LATTICE = 100_000
 """With more arcs than this, no wider beam is tried."""
 # Puts a trained system's readings after those of a grammar that has the last word.
 _OVERRULED = 14.0
+_SURE = 0.8
 _ALONE = replace(Voters.equal(["system"]), threshold=0.4)
 
 
@@ -111,11 +111,9 @@ class Decoder:
     def stages(self, words: WordLattice, setting: Setting, beam: float, with_rivals: bool = False) -> Stages:
         """Decode. Unless `with_rivals` asks for them, readings that cannot be the best may be left out."""
         words, expected = self._listen(words)
-        has_rules = bool(setting.grammar and setting.grammar.templates)
-        ruled: ConceptLattice | None
-        ruled, match = grammar_lattice(words, setting) if has_rules or not self.systems else (None, None)
-        if match and list(match.path.labels) != words.strings(1)[0].labels:
-            match = None
+        # Slips take long, so with a trained system they wait until it leaves a doubt.
+        edits = MAX_EDITS if self.grammar_intents or not self.systems else 0
+        ruled, match = self._matched(words, setting, edits)
         is_settled = match and (match.is_exact or match.template.intent in self.grammar_intents)
         if ruled and (not self.systems or (is_settled and not with_rivals)):
             return Stages(ruled, ruled, ruled, prefer_likeliest_intent(ruled))
@@ -128,15 +126,12 @@ class Decoder:
         decided = Decided(lattice, voted)
         if self.basis:
             noise = 0.0 if expected else self.label_noise
-            decisions = Decisions(self.basis, self.negation, self.values, noise, setting, with_rivals)
-            decided = decisions.apply(decided, skipped=int(is_short))
-            best = next(decided.lattice.readings(), None) if self.refused else None
-            if (
-                best
-                and sentence_key([words.words[it - 1].word for it in best.heard], self.values.language)
-                in self.refused
-            ):
-                decided = decisions.out_of_scope(decided, best)
+            steps = Decisions(
+                self.basis, self.negation, self.refused, self.values, noise, setting, with_rivals
+            )
+            decided = steps.apply(decided, skipped=int(is_short))
+        if ruled and not (is_settled or edits or self._is_sure(decided)):
+            ruled, match = self._matched(words, setting, MAX_EDITS)
         if not (ruled and match and (is_settled or self._prefers(match, decided.lattice))):
             return Stages(system, voted, decided.evidence, decided.lattice)
         if with_rivals:
@@ -219,6 +214,29 @@ class Decoder:
             Posteriors({intent: confidences[0]}, dict(zip(spans, confidences[1:], strict=True))),
             best,
         )
+
+    def _matched(
+        self, words: WordLattice, setting: Setting, edits: int
+    ) -> tuple[ConceptLattice | None, Match | None]:
+        """The grammar's lattice, if there is one, and its best match, if that has the likeliest words."""
+        if self.systems and not (setting.grammar and setting.grammar.templates):
+            return None, None
+        lattice, match = grammar_lattice(words, setting, edits)
+        return lattice, match if match and list(match.path.labels) == words.strings(1)[0].labels else None
+
+    def _is_sure(self, decided: Decided) -> bool:
+        """Whether the trained systems have a sure reading, in words that they know."""
+        best, words = next(decided.lattice.readings(), None), decided.lattice.words.words
+        if not (self.basis and best and best.intent.name):
+            return False
+        spans = decided.evidence.span_posteriors()
+        least = min(
+            [
+                decided.evidence.intent_posteriors().get(best.intent, 0.0),
+                *(spans.get(it, 0.0) for it in best.spans),
+            ]
+        )
+        return least > _SURE and all(self.basis.vocabulary.knows(words[it - 1].word) for it in best.heard)
 
     def _prefers(self, match: Match, trained: ConceptLattice) -> bool:
         """Whether a match with a slip or a wildcard comes before the trained systems' best path.
@@ -303,9 +321,3 @@ class Decoder:
         return cls(
             basis, systems, untaught, voters, state["combination"], listener, values, negation, refused, noise
         )
-
-
-def sentence_key(words: Sequence[str], language: str) -> str:
-    """What two sayings of a sentence share: its letters, without hesitations and fillers."""
-    small = function_words(language)
-    return match_key(word for word in words if word not in small.hesitations and word not in small.fillers)

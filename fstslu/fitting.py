@@ -11,7 +11,8 @@ from fstslu.augmentation import lengthened, out_of_range, respelled, unlisted
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.corpus.marked import read_marked
-from fstslu.decoder import VOTE_BEAM, Decoder, sentence_key
+from fstslu.decisions import sentence_key
+from fstslu.decoder import VOTE_BEAM, Decoder
 from fstslu.defined import Defined
 from fstslu.errors import FstsluError
 from fstslu.features.vocabulary import WORD

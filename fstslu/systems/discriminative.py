@@ -8,7 +8,7 @@ import numpy as np
 
 from fstslu.features.sentences import feature_room
 from fstslu.features.templates import Index, find_pairs, unpack
-from fstslu.features.vocabulary import END, JOINER, KIND, NEGATION, NUMERAL, START
+from fstslu.features.vocabulary import CONTENT, END, JOINER, KIND, NEGATION, NUMERAL, START
 from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
 from fstslu.lattice.words import STRINGS, WordString
@@ -19,7 +19,7 @@ from fstslu.systems.maxent.rejection import TERMS, Rejector, rejection_odds
 from fstslu.systems.protocol import Setting
 
 # The shortcut tags under all intents but the least likely, which together have at most this posterior.
-_UNSWEPT = 0.012
+_UNSWEPT = 0.025
 _TERM_COUNT = len(TERMS)
 _LONGEST_PHRASE = 1 << 24
 
@@ -151,7 +151,6 @@ def finish_rows(
     intent, tagged, least = rows[0, 0], basis.tagged, swept_from(posteriors)
     for at in range(len(sentence)):
         tagged[at, 0] = tagged[at, 1] = 0.0
-        rows[0, 2] |= sentence[at, KIND] == NEGATION
     for row in range(1, len(rows)):
         allowing = swept = 0.0
         for group in range(len(posteriors)):
@@ -169,6 +168,11 @@ def finish_rows(
         )
         rows[0, 2] |= is_next
         rows[row, 1], rows[row, 2] = sentence[first, START], sentence[last, END]
+    has_content = False
+    for at in range(len(sentence)):
+        # Inside a value, a negation counts only at the start of the sentence.
+        rows[0, 2] |= sentence[at, KIND] == NEGATION and not (tagged[at, 0] > 0 and has_content)
+        has_content |= sentence[at, KIND] == CONTENT
     model, null = (basis.index, basis.maxent, basis.rejector), len(posteriors) - 2
     odds = rejection_odds(model, sentence, features, wide(intent), tagged, basis.terms)
     gain, count = max(odds * posteriors[intent] - posteriors[null], 0.0), len(rows)
