@@ -15,7 +15,7 @@ from accuracy import LANGUAGES
 from markdown_table import print_header, print_row
 
 import fstslu
-from fstslu.features.hints import Hinter
+from fstslu.features.class_spans import ClassFinder
 from fstslu.scoring import score
 
 CORPORA = ["nlupp-hotels", "massive-fr"]
@@ -27,8 +27,8 @@ NOW = datetime(2022, 3, 15, 9)
 def without_categorisation() -> Iterator[None]:
     """The rules still give a tagged concept its value; only the taggers are kept from them."""
     with (
-        patch("fstslu.systems.basis.word_categories", lambda language: {}),
-        patch.object(Hinter, "_values", lambda *_: ()),
+        patch("fstslu.systems.frontend.word_categories", lambda language: {}),
+        patch.object(ClassFinder, "_values", lambda *_: ()),
     ):
         yield
 

@@ -15,9 +15,9 @@ from accuracy import LANGUAGES
 from markdown_table import print_header, print_row
 
 import fstslu
-from fstslu.experiments.beliefs import READINGS
 from fstslu.experiments.selection import most_useful
 from fstslu.experiments.suspects import find_suspects
+from fstslu.experiments.uncertainty import READINGS
 
 START, POOL, CHOSEN, SEEDS = 100, 500, 100, 3
 

@@ -14,10 +14,10 @@ from accuracy import LANGUAGES
 from markdown_table import print_header, print_row
 
 import fstslu
+from fstslu._io.resources import shipped
 from fstslu.experiments.contenders import contenders, generated
 from fstslu.experiments.cross_validation import Trial, cross_validate
 from fstslu.experiments.sections import figure_cell
-from fstslu.resources import shipped
 from fstslu.systems import STRATEGIES
 
 UTTERANCES, GENERATED, FOLDS = 303, 500, 5

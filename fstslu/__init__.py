@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from fstslu.grammar.builtin.search import find_values
     from fstslu.lattice import ConceptLattice, WordLattice, from_nbest, from_sausage
     from fstslu.lattice.formats.output import write_lattices
-    from fstslu.loading import load
     from fstslu.model import Model
     from fstslu.scoring import score
     from fstslu.training import train
+    from fstslu.training.loading import load
 
 _MODULES = {
     "corpus": ("Concept", "Parse", "Utterance", "read_corpus", "write_corpus"),
@@ -25,7 +25,7 @@ _MODULES = {
     "grammar.builtin.search": ("find_values",),
     "lattice": ("ConceptLattice", "WordLattice", "from_nbest", "from_sausage"),
     "lattice.formats.output": ("write_lattices",),
-    "loading": ("load",),
+    "training.loading": ("load",),
     "model": ("Model",),
     "scoring": ("score",),
     "training": ("train",),

@@ -9,18 +9,18 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-from fstslu import readout
+from fstslu._io.storage import FORMAT_VERSION, State, load_state, save_state
+from fstslu._migration import MIGRATIONS
 from fstslu.corpus import Parse
-from fstslu.decisions import Posteriors
-from fstslu.decoder import BEAMS, LARGE_LATTICE, Decoder
+from fstslu.decode import readout
+from fstslu.decode.decisions import Posteriors
+from fstslu.decode.pipeline import BEAMS, LARGE_LATTICE, Decoder
 from fstslu.errors import FstsluError, FstsluWarning, suggestion
 from fstslu.grammar.builtin.finder import local_time
 from fstslu.grammar.compiled import Grammar
 from fstslu.lattice import ConceptLattice, WordLattice
 from fstslu.lattice.words import MAX_CHARACTERS
-from fstslu.migration import MIGRATIONS
-from fstslu.storage import FORMAT_VERSION, State, load_state, save_state
-from fstslu.systems.protocol import Setting
+from fstslu.systems.base import ParseContext
 from fstslu.values import Values
 
 Input = str | WordLattice
@@ -37,7 +37,7 @@ class Model:
     def __init__(self, decoder: Decoder, grammar: Grammar | None) -> None:
         self.language = decoder.values.language
         self._decoder, self._grammar, self._values = decoder, grammar, decoder.values
-        self._plain = Setting(grammar, {}, None)
+        self._plain = ParseContext(grammar, {}, None)
         self._has_shortcut = decoder.has_shortcut and not (grammar and grammar.templates)
 
     @property
@@ -176,7 +176,7 @@ class Model:
 
     def internals(
         self, now: datetime | None = None, context: Context | None = None
-    ) -> tuple[Decoder, Setting]:
+    ) -> tuple[Decoder, ParseContext]:
         """The decoder, and the setting that holds the grammar. For fstslu's own tools: not a stable API."""
         return self._decoder, self._setting(now, context)
 
@@ -188,12 +188,12 @@ class Model:
 
         return build_grammar(Syntax(self.language), concepts=self.concepts)
 
-    def _setting(self, now: datetime | None, context: Context | None) -> Setting:
+    def _setting(self, now: datetime | None, context: Context | None) -> ParseContext:
         if not isinstance(context, dict | Mapping | None):
             raise FstsluError(f"context must be a mapping, not a {type(context).__name__}")
-        return Setting(self._grammar, context or {}, local_time(now))
+        return ParseContext(self._grammar, context or {}, local_time(now))
 
-    def _best(self, text: Input, setting: Setting) -> Parse:
+    def _best(self, text: Input, setting: ParseContext) -> Parse:
         words = WordLattice.of_utterance(text)
         stages = self._decoder.stages(words, setting, BEAMS[0])
         return readout.best_parse(stages.decided, stages.evidence, self._values, setting)

@@ -22,7 +22,7 @@ import pynini
 from support import line
 
 import fstslu
-from fstslu.storage import load_state, save_state
+from fstslu._io.storage import load_state, save_state
 
 SECONDS_A_CASE = 30
 GRAMMAR = """list <city> = Lyon{=LYS} | "New York";

@@ -44,7 +44,7 @@ def all_paths(graph, state=0):
     """Every (cost, arcs) from a state, by plain recursion."""
     if graph.finals[state] < math.inf:
         yield graph.finals[state], []
-    for arc, (source, target, _, _) in enumerate(graph.links.tolist()):
+    for arc, (source, target, _, _) in enumerate(graph.arcs.tolist()):
         if source == state:
             for cost, arcs in all_paths(graph, target):
                 yield cost + graph.costs[arc], [arc, *arcs]
@@ -65,16 +65,16 @@ def marks_of(parse):
     return intent + [f"open:{concept.name}" for concept in parse.concepts]
 
 
-def intent_score(strategy, basis, sentence, group):
+def intent_score(strategy, frontend, sentence, intent_id):
     """What a strategy's own features give an intent."""
     from fstslu.features.templates import PER_ROW, SEEN, sentence_features
     from fstslu.features.vocabulary import WORD
     from fstslu.systems import STRATEGIES
 
     features = np.empty(PER_ROW * len(sentence) + SEEN, np.int32)
-    features = features[: sentence_features(basis.index, sentence, features)]
+    features = features[: sentence_features(frontend.index, sentence, features)]
     own = {"one-pass-a": sentence[:, WORD], "one-pass-b": features}.get(STRATEGIES[strategy.kind], [])
-    return sum(float(strategy.weights[feature, 0, group]) for feature in own)
+    return sum(float(strategy.weights[feature, 0, intent_id]) for feature in own)
 
 
 def check_gradient(arrays, loss, step, rate):

@@ -31,7 +31,7 @@ def test_parse_and_nbest_agree(unsure_corpus, travel_test, system):
 
 @pytest.mark.parametrize("system", ["default", "crf"])
 def test_the_shortcut_is_held_to_the_lattice(travel_corpus, travel_test, system):
-    from fstslu.readout import best_parse
+    from fstslu.decode.readout import best_parse
 
     model = fstslu.train(travel_corpus[::2], system=system)
     decoder, setting = model.internals()

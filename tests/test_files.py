@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from fstslu import files
+from fstslu._io import files
+from fstslu._io.files import read_lines, read_text, write_atomically
 from fstslu.errors import InputError
-from fstslu.files import read_lines, read_text, write_atomically
 
 
 def test_lines_come_with_their_place_whatever_the_ending(tmp_path):

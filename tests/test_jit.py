@@ -9,7 +9,7 @@ from types import ModuleType
 import numba
 import pytest
 
-from fstslu import jit
+from fstslu import _jit as jit
 
 
 def multiplier(folder, factor=2):

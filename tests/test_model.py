@@ -5,7 +5,7 @@ from support import marks_of, shortest_path, spans_of, values_of
 
 import fstslu
 from fstslu import FstsluError, WordLattice
-from fstslu.systems.protocol import PLAIN
+from fstslu.systems.base import PLAIN
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from fstslu._io.files import FilePath
 from fstslu.authoring.explain import explain
 from fstslu.authoring.overlaps import find_overlaps
 from fstslu.corpus.marked import read_marked
 from fstslu.errors import FstsluError, FstsluWarning, InputError
-from fstslu.files import FilePath
 from fstslu.grammar.analysis import unused_rules
 from fstslu.grammar.building import build_grammar
 from fstslu.grammar.builtin.finder import this_minute

@@ -69,14 +69,14 @@ def _lenient(sentences: Transducer) -> tuple[pynini.Fst, int]:
 
     The only other outputs are the templates' numbers, counted from that label.
     """
-    links, _, finals, start = openfst.from_fst(sentences.fst)
+    arcs, _, finals, start = openfst.from_fst(sentences.fst)
     gap = len(sentences.labels)
-    unsaid = links[links[:, 2] > 0]
+    unsaid = arcs[arcs[:, 2] > 0]
     unsaid[:, 3], unsaid[:, 2] = unsaid[:, 2], gap
     ends = np.array([0, *(gap + it[1] if it[0] == END else 0 for it in sentences.outputs)])
-    links[:, 3] = ends[links[:, 3]]
+    arcs[:, 3] = ends[arcs[:, 3]]
     # One missing symbol between two states is as good as another.
     unsaid = unsaid[np.unique(unsaid[:, :2], axis=0, return_index=True)[1]]
-    links = np.concatenate([links, unsaid])
-    links = links[links[:, 0].argsort(kind="stable")]
-    return openfst.to_fst(links, np.zeros(len(links)), finals, start).arcsort("ilabel"), len(links)
+    arcs = np.concatenate([arcs, unsaid])
+    arcs = arcs[arcs[:, 0].argsort(kind="stable")]
+    return openfst.to_fst(arcs, np.zeros(len(arcs)), finals, start).arcsort("ilabel"), len(arcs)

@@ -127,12 +127,12 @@ def _languages(grammar: Grammar, spelling: pynini.Fst) -> Iterator[tuple[str, py
 
 def _ending_in(intents: range, fst: pynini.Fst, ended: np.ndarray) -> pynini.Fst:
     """The paths of these intents, without weights. `ended` is the intent that each output ends, or -1."""
-    links, _, finals, start = openfst.from_fst(fst)
+    arcs, _, finals, start = openfst.from_fst(fst)
     if start < 0:
         return pynini.Fst()
-    ends = ended[links[:, 3]]
-    links = links[(ends < 0) | ((intents.start <= ends) & (ends < intents.stop))]
-    return openfst.to_fst(links, np.zeros(len(links)), finals, start).connect()
+    ends = ended[arcs[:, 3]]
+    arcs = arcs[(ends < 0) | ((intents.start <= ends) & (ends < intents.stop))]
+    return openfst.to_fst(arcs, np.zeros(len(arcs)), finals, start).connect()
 
 
 def _blocks(count: int) -> list[range]:

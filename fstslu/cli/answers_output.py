@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from fstslu.answering.batches import Answer
-from fstslu.answering.bulk import Entry, Refusal, answer_share
+from fstslu.batch.batches import Answer
+from fstslu.batch.bulk import Entry, Refusal, answer_share
+from fstslu.batch.workers import Workers
 from fstslu.cli.json_output import encode_json_lines, print_bytes
 from fstslu.cli.messages import say
 from fstslu.corpus import Parse
-from fstslu.workers import Workers
 
 if TYPE_CHECKING:
     from fstslu.model import Model

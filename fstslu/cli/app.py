@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from fstslu._io.files import protecting_inputs
 from fstslu.cli.commands import (
     check,
     combine,
@@ -20,7 +21,6 @@ from fstslu.cli.commands import (
     serve,
     train,
 )
-from fstslu.files import protecting_inputs
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("train")(train.train)

@@ -5,15 +5,15 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from fstslu._io.files import name_of
+from fstslu._io.printing import printable
 from fstslu.cli.json_output import print_json_lines
 from fstslu.combine.parses import rover_parses
 from fstslu.combine.rover import Voting
 from fstslu.combine.rover_ctm import as_parses, rover_transcripts
 from fstslu.corpus import Parse, Utterance, read_corpus, write_corpus
 from fstslu.errors import FstsluError, FstsluWarning, InputError
-from fstslu.files import name_of
 from fstslu.lattice.formats.ctm import ctm_lines, read_ctm, write_ctm
-from fstslu.printing import printable
 from fstslu.scoring import pair_by_id
 
 

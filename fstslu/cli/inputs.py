@@ -6,12 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fstslu.answering.bulk import Entry, Refusal, read_entry
-from fstslu.answering.requests import Request
-from fstslu.archives import is_archive
+from fstslu._io.archives import is_archive
+from fstslu._io.files import read_lines_or_errors
+from fstslu.batch.bulk import Entry, Refusal, read_entry
+from fstslu.batch.requests import Request
 from fstslu.corpus import read_extras
 from fstslu.errors import InputError
-from fstslu.files import read_lines_or_errors
 from fstslu.lattice.formats.catalogue import format_by_name
 from fstslu.lattice.formats.options import Options
 

@@ -4,19 +4,19 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from fstslu.answering.requests import Request
-from fstslu.cli.lattices import Choice
+from fstslu._io.files import name_of
+from fstslu.batch.requests import Request
+from fstslu.cli.lattices import LatticeOptions
 from fstslu.cli.references import recognised
 from fstslu.corpus import Utterance, read_corpus
 from fstslu.corpus.json_lines import read_json_lines
 from fstslu.corpus.rows import read_utterance
 from fstslu.errors import InputError
-from fstslu.files import name_of
 
 
 def chosen_request(path: str, wanted: str | None) -> Request:
     """The input with an id, or else the first."""
-    for request in Choice(input_path=path, identifier=wanted).chosen_requests():
+    for request in LatticeOptions(input_path=path, identifier=wanted).chosen_requests():
         return request
     raise InputError(name_of(path), "there is nothing to inspect")
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from fstslu.printing import UNPRINTABLE
+from fstslu._io.printing import UNPRINTABLE
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 import fstslu
+from fstslu._io.files import note_input
 from fstslu.cli.options import Now
 from fstslu.errors import FstsluError, InputError, suggestion
-from fstslu.files import note_input
 
 if TYPE_CHECKING:
-    from fstslu.answering.requests import Request
+    from fstslu.batch.requests import Request
     from fstslu.lattice import ConceptLattice, WordLattice
 
 
@@ -33,7 +33,7 @@ class Chosen(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Choice:
+class LatticeOptions:
     """What the command line says about its input. Each field is an argument or an option."""
 
     inputs: Annotated[
@@ -144,12 +144,12 @@ def _is_sentence(given: str) -> bool:
 
 
 def takes_lattices(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the fields of `Choice` as options. It gets them together, as its first parameter."""
-    shared = inspect.signature(Choice).parameters
+    """Give a command the fields of `LatticeOptions` as options. They come as its first parameter."""
+    shared = inspect.signature(LatticeOptions).parameters
 
     @wraps(command)
     def run(**given: Any) -> None:
-        choice = Choice(**{name: given.pop(name) for name in shared})
+        choice = LatticeOptions(**{name: given.pop(name) for name in shared})
         if not choice.inputs and choice.input_path is None:
             raise typer.BadParameter("give a lattice file, or a sentence in quotes")
         command(choice, **given)

@@ -2,8 +2,8 @@
 
 import sys
 
+from fstslu._io.printing import printable
 from fstslu.errors import FstsluWarning
-from fstslu.printing import printable
 
 
 def say(message: str) -> None:

@@ -3,8 +3,8 @@
 import os
 import re
 
+from fstslu._io.files import check_not_input, note_input
 from fstslu.errors import InputError
-from fstslu.files import check_not_input, note_input
 
 # A shell makes `-o *.jsonl` into `-o a.jsonl b.jsonl`, and then a.jsonl is no input. So these kinds replace
 # only a file that starts like one of their own. A model is a zip whose first member is its manifest.

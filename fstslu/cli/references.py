@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from fstslu.answering.requests import Request
+from fstslu._io.files import name_of
+from fstslu.batch.requests import Request
 from fstslu.cli.inputs import read_requests
 from fstslu.corpus import Utterance
 from fstslu.errors import InputError
-from fstslu.files import name_of
 from fstslu.scoring import pair_by_id
 
 

@@ -17,7 +17,7 @@ _FREE, _GAP, _SUBSTITUTE = np.float32(0), np.float32(GAP_COST), np.float32(SUBST
 _SKIP_NULL, _REPLACE_NULL = np.float32(0.001), np.float32(1)
 
 
-class Vote(NamedTuple):
+class SystemVote(NamedTuple):
     """A system's item at `position` in its sequence, or its vote for nothing where that is None."""
 
     system: int
@@ -25,7 +25,7 @@ class Vote(NamedTuple):
     confidence: float = 1.0
 
 
-Slot = dict[Hashable, list[Vote]]
+Slot = dict[Hashable, list[SystemVote]]
 """The votes for each candidate, in the order that breaks ties. The candidate None is nothing."""
 
 # For each prefix of a sequence, the cost of aligning it up to one candidate, and the last edit.
@@ -50,10 +50,10 @@ def align_sequences(
             confidence = None if position is None or confidences is None else confidences[system][position]
             slot = {} if at is None else slots[at]
             slot.setdefault(item, []).append(
-                Vote(system, position, 1.0 if confidence is None else confidence)
+                SystemVote(system, position, 1.0 if confidence is None else confidence)
             )
             if at is None and system:
-                slot[None] = [Vote(earlier, None) for earlier in range(system)]
+                slot[None] = [SystemVote(earlier, None) for earlier in range(system)]
             grown.append(slot)
         slots = grown
     return slots

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from fstslu.combine.rover import Slot, Vote, align_sequences
+from fstslu.combine.rover import Slot, SystemVote, align_sequences
 from fstslu.corpus import Concept, Parse
 from fstslu.corpus.spans import spoken_order
 from fstslu.scoring import align
@@ -21,7 +21,7 @@ class Seat(NamedTuple):
     start: int
     end: int
     slot: int
-    vote: Vote
+    vote: SystemVote
     concept: Concept
     is_said: bool
 
@@ -43,7 +43,7 @@ class Ballot:
         texts: Slot = {}
         labelled = any(parse.has_intent_label for parse in parses)
         for system, parse in enumerate(parses):
-            vote = Vote(system, 0, 1.0 if parse.confidence is None else parse.confidence)
+            vote = SystemVote(system, 0, 1.0 if parse.confidence is None else parse.confidence)
             texts.setdefault(parse.text, []).append(vote)
             if parse.has_intent_label or not labelled:
                 # In a tuple, since out of scope is an answer and None would be a vote for nothing.
@@ -77,7 +77,7 @@ class Ballot:
                     break
         return host, sorted(seats, key=lambda seat: seat[:3])
 
-    def _seat_of(self, slot: int, vote: Vote, host: int) -> Seat:
+    def _seat_of(self, slot: int, vote: SystemVote, host: int) -> Seat:
         assert vote.position is not None
         concept = self.concepts[vote.system][vote.position]
         source, target = self.parses[vote.system].text, self.parses[host].text

@@ -10,7 +10,7 @@ from fstslu.combine.rover import Slot, checked_weights, shares
 from fstslu.combine.rover_ballot import Ballot
 from fstslu.corpus import Concept, Parse
 from fstslu.lattice import ConceptLattice, Kind, Reading, Span, WordLattice
-from fstslu.lattice.listed import ListedLattice
+from fstslu.lattice.nbest import NbestLattice
 
 # Keeps the vote's reading, and its intent, ahead of any that it beat only on a tie.
 _LEAD = 1e-6
@@ -19,7 +19,7 @@ _DIGITS = 9
 
 def rover_lattice(
     words: WordLattice, lattices: Sequence[ConceptLattice], weights: Sequence[float] | None = None
-) -> ListedLattice:
+) -> NbestLattice:
     """A lattice whose shortest path is the weighted majority of the lattices' best readings.
 
     A lattice with no path abstains. The other paths hold the losing candidates, so that each intent's and
@@ -30,14 +30,14 @@ def rover_lattice(
     best = (next(lattice.readings(), None) for lattice in lattices)
     voters = [(reading, weight) for reading, weight in zip(best, weights, strict=True) if reading]
     if not voters:
-        return ListedLattice(words, [])
+        return NbestLattice(words, [])
     readings, weights = zip(*voters, strict=True)
     ballot = Ballot([_as_parse(reading, words) for reading in readings])
     listed: list[Reading] = []
     for outcome, mass in _outcomes(ballot.slots, weights):
         cost = -math.log(mass) + (_LEAD if listed else 0.0)
         listed.append(_reading_of(ballot, outcome, readings, words, cost))
-    return ListedLattice(words, listed)
+    return NbestLattice(words, listed)
 
 
 def _outcomes(slots: list[Slot], weights: Sequence[float]) -> Iterator[tuple[list[Hashable], float]]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import cast
 
-from fstslu.combine.voting import Choice, Vote
-from fstslu.lattice import ConceptLattice, Graph, Kind, Mark, Reading, Span, WordLattice
+from fstslu.combine.voting import Candidate, Vote
+from fstslu.lattice import ConceptLattice, Graph, Kind, OutputLabel, Reading, Span, WordLattice
 from fstslu.lattice.graph import TARGET, Arc
-from fstslu.lattice.listed import ListedLattice
-from fstslu.lattice.marks import CLOSE, Marks
+from fstslu.lattice.nbest import NbestLattice
+from fstslu.lattice.output_labels import CLOSE, OutputLabels
 
 _SUREST = 0.9999
 _Placed = tuple[int, int, Span, float]
@@ -17,7 +17,7 @@ _Placed = tuple[int, int, Span, float]
 
 
 def voted_lattice(
-    words: WordLattice, marks: Marks, vote: Vote, threshold: float, beam: float
+    words: WordLattice, marks: OutputLabels, vote: Vote, threshold: float, beam: float
 ) -> ConceptLattice:
     """The intents within `beam` of the best, whose paths share its voted posterior."""
     builder, bar = _Builder(words, marks), _log_odds(threshold)
@@ -30,13 +30,13 @@ def voted_lattice(
                 intent, [(choice, _placed(choice, bar)) for choice in vote.choices(words, intent)]
             )
     graph = Graph.from_arcs(builder.arcs, builder.finals)
-    totals = graph.backward(summed=True)
+    totals = graph.backward(semiring="log")
     for arc, cost in entries:
-        graph.costs[arc] = cost - totals[graph.links[arc, TARGET]]
+        graph.costs[arc] = cost - totals[graph.arcs[arc, TARGET]]
     return ConceptLattice(words, graph, marks, builder.phrases)
 
 
-def best_voted(words: WordLattice, vote: Vote, threshold: float) -> ListedLattice:
+def best_voted(words: WordLattice, vote: Vote, threshold: float) -> NbestLattice:
     """The voted lattice, pruned to the shortest path of its likeliest intent."""
     intent, bar = vote.likeliest, _log_odds(threshold)
     least, heard, chosen = math.inf, cast(Sequence[int], ()), list[_Placed]()
@@ -49,7 +49,7 @@ def best_voted(words: WordLattice, vote: Vote, threshold: float) -> ListedLattic
         if (best := min(ways, key=itemgetter(1)))[1] < least:
             heard, (_, least, chosen) = choice.labels, best
     spans, extents = [it[2] for it in chosen], [it[:2] for it in chosen]
-    return ListedLattice(words, [Reading(heard, intent, spans, extents, [], 0.0)])
+    return NbestLattice(words, [Reading(heard, intent, spans, extents, [], 0.0)])
 
 
 def _log_odds(share: float) -> float:
@@ -58,7 +58,7 @@ def _log_odds(share: float) -> float:
     return math.log(share / (1 - share))
 
 
-def _placed(choice: Choice, bar: float) -> list[_Placed]:
+def _placed(choice: Candidate, bar: float) -> list[_Placed]:
     """A concept without words comes after them all."""
     placed = []
     for span, share in choice.spans:
@@ -68,14 +68,14 @@ def _placed(choice: Choice, bar: float) -> list[_Placed]:
 
 
 class _Builder:
-    def __init__(self, words: WordLattice, marks: Marks) -> None:
+    def __init__(self, words: WordLattice, marks: OutputLabels) -> None:
         self._words, self._labels = words, marks.labels
         self.arcs: list[Arc] = []
         self.finals: dict[int, float] = {}
         self.phrases: list[tuple[int, ...]] = []
         self._last = 0
 
-    def add_intent(self, intent: Mark, choices: list[tuple[Choice, list[_Placed]]]) -> None:
+    def add_intent(self, intent: OutputLabel, choices: list[tuple[Candidate, list[_Placed]]]) -> None:
         """One branch."""
         entry = self._last = self._last + 1
         self.arcs.append((0, entry, 0, self._labels[intent], 0.0))
@@ -102,18 +102,20 @@ class _Builder:
             target = start + last * stride - 1
             if span.value is not None:
                 valued += 1
-                arcs.append((target - valued, target, 0, self._labels[Mark(Kind.VALUE, span.value)], 0.0))
+                arcs.append(
+                    (target - valued, target, 0, self._labels[OutputLabel(Kind.VALUE, span.value)], 0.0)
+                )
                 target -= valued
             self.phrases.append(tuple(labels[first:last]))
             phrase, opening = (
                 len(self._words.words) + len(self.phrases),
-                self._labels[Mark(Kind.OPEN, span.name)],
+                self._labels[OutputLabel(Kind.OPEN, span.name)],
             )
             arcs.append((start + first * stride, target, phrase, opening, cost))
         end = start + len(labels) * stride
         for span, cost in wordless:
-            value = 0 if span.value is None else self._labels[Mark(Kind.VALUE, span.value)]
-            arcs.append((end, end + 1, 0, self._labels[Mark(Kind.OPEN, span.name)], cost))
+            value = 0 if span.value is None else self._labels[OutputLabel(Kind.VALUE, span.value)]
+            arcs.append((end, end + 1, 0, self._labels[OutputLabel(Kind.OPEN, span.name)], cost))
             arcs += (
                 (end + 1, end + 2, 0, value, 0.0),
                 (end + 2, end + 3, 0, close, 0.0),

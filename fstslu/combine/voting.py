@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.lattice import ConceptLattice, Mark, Span, WordLattice
+from fstslu._io.storage import State
+from fstslu.lattice import ConceptLattice, OutputLabel, Span, WordLattice
 from fstslu.lattice.concepts import Tally, union
 from fstslu.lattice.graph import OUTPUT, TARGET
-from fstslu.lattice.marks import EPSILON
-from fstslu.storage import State
+from fstslu.lattice.output_labels import EPSILON
 
 NEGLIGIBLE = 1e-3
 
 
-class Choice(NamedTuple):
+class Candidate(NamedTuple):
     """A string of words, its cost, and the concepts that it may have, with their posteriors."""
 
     labels: Sequence[int]
@@ -28,15 +28,15 @@ class Choice(NamedTuple):
 class Vote:
     """The voted posteriors. `spans` holds, for each intent, those of it and a concept together."""
 
-    intents: dict[Mark, float]
-    spans: dict[Mark, dict[Span, float]]
+    intents: dict[OutputLabel, float]
+    spans: dict[OutputLabel, dict[Span, float]]
 
     @property
-    def likeliest(self) -> Mark:
+    def likeliest(self) -> OutputLabel:
         """The intent that wins."""
         return max(self.intents, key=self.intents.__getitem__)
 
-    def intent_posteriors(self) -> dict[Mark, float]:
+    def intent_posteriors(self) -> dict[OutputLabel, float]:
         """The probability of each intent."""
         return {intent: mass for intent, mass in self.intents.items() if intent.kind}
 
@@ -48,7 +48,7 @@ class Vote:
                 posteriors[span] = posteriors.get(span, 0.0) + mass
         return posteriors
 
-    def choices(self, words: WordLattice, intent: Mark) -> Iterator[Choice]:
+    def choices(self, words: WordLattice, intent: OutputLabel) -> Iterator[Candidate]:
         """What there is to choose from under an intent. The words are a text.
 
         The likeliest intent may be wrong, so its concepts count by their posteriors over all intents.
@@ -57,7 +57,7 @@ class Vote:
         shares = (
             self.span_posteriors() if intent == self.likeliest else {it: spans[it] / total for it in spans}
         )
-        yield Choice(words.strings()[0].labels, 0.0, [(span, shares[span]) for span in spans])
+        yield Candidate(words.strings()[0].labels, 0.0, [(span, shares[span]) for span in spans])
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,9 @@ class Voters:
         ]
         lattice = union(branches)
         graph = lattice.graph
-        totals, marks = graph.backward(summed=True), graph.links[:, OUTPUT]
+        totals, marks = graph.backward(semiring="log"), graph.arcs[:, OUTPUT]
         for arc in np.flatnonzero((marks > 0) & (marks <= len(branches))).tolist():
-            graph.costs[arc] = -math.log(self.weights[marks[arc] - 1]) - totals[graph.links[arc, TARGET]]
+            graph.costs[arc] = -math.log(self.weights[marks[arc] - 1]) - totals[graph.arcs[arc, TARGET]]
         return lattice
 
     def tally(self, united: ConceptLattice) -> Tally:
@@ -97,8 +97,8 @@ class Voters:
 
     def vote(self, tally: Tally) -> Vote:
         """Sum over the systems. The same name and words are one concept, whoever gives it a value."""
-        intents: dict[Mark, float] = {}
-        spans: dict[Mark, dict[Span, float]] = {}
+        intents: dict[OutputLabel, float] = {}
+        spans: dict[OutputLabel, dict[Span, float]] = {}
         valued = {span[:2]: span for (_, span), _ in tally if span and span.value is not None}
         for (intent, span), masses in tally:
             if span is None:

@@ -11,6 +11,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fstslu._io.files import FilePath, write_together
+from fstslu._io.temporary import temporary_folder
 from fstslu.corpus.conll import write_conll
 from fstslu.corpus.definitions import Definitions, definitions_of
 from fstslu.corpus.formats import read_corpus, write_corpus
@@ -21,8 +23,6 @@ from fstslu.corpus.seq_folder import write_seq_folder
 from fstslu.corpus.sheets import write_sheet
 from fstslu.corpus.snips import write_snips_json, write_snips_yaml
 from fstslu.errors import FstsluError, FstsluWarning, InputError, suggestion
-from fstslu.files import FilePath, write_together
-from fstslu.temporary import temporary_folder
 
 
 class _Format(NamedTuple):

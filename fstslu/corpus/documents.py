@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from fstslu._io.yaml_tree import Item, read_documents
 from fstslu.corpus.definitions import Definitions
 from fstslu.corpus.parse import Utterance
 from fstslu.corpus.rasa import is_rasa, read_rasa
 from fstslu.corpus.snips import Example, finish_examples, is_snips, read_snips
 from fstslu.errors import FstsluWarning, InputError, suggestion
-from fstslu.yaml_tree import Item, read_documents
 
 _DOCUMENT_SUFFIXES = (".yml", ".yaml", ".json")
 _OTHER_CORPORA = (".md", ".csv", ".tsv", ".jsonl", ".conll")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
+from fstslu._io.files import FilePath, name_of, read_bytes, read_lines, write_atomically
 from fstslu.corpus.conll import read_conll
 from fstslu.corpus.definitions import Definitions
 from fstslu.corpus.json_lines import decode_json_lines
@@ -22,7 +23,6 @@ from fstslu.corpus.spans import check_spans
 from fstslu.corpus.tables import HEADER_WITHIN
 from fstslu.corpus.tags import split_tag
 from fstslu.errors import InputError
-from fstslu.files import FilePath, name_of, read_bytes, read_lines, write_atomically
 
 _JSON_SUFFIXES = frozenset({".jsonl", ".ndjson", ".json"})
 _CONLL_SUFFIXES = frozenset({".conll", ".bio", ".iob", ".iob2"})
@@ -52,8 +52,8 @@ def read_corpora(paths: Sequence[FilePath], prefer: str | None = None) -> list[U
     together = [path for path in paths if Path(path).suffix.lower() in _YAML_SUFFIXES]
     if len(together) < 2:
         return [line for path in paths for line in read_corpus(path, prefer=prefer)]
+    from fstslu._io.yaml_tree import read_documents
     from fstslu.corpus.documents import read_corpus_documents
-    from fstslu.yaml_tree import read_documents
 
     lines = read_corpus_documents(document for path in together for document in read_documents(path))
     if not lines:
@@ -127,8 +127,8 @@ def _read_folder(folder: Path) -> list[Utterance]:
 
 
 def _read_documents(text: str, name: str, is_json: bool = False) -> list[Utterance]:
+    from fstslu._io.yaml_tree import parse_documents
     from fstslu.corpus.documents import read_corpus_documents
-    from fstslu.yaml_tree import parse_documents
 
     return read_corpus_documents(parse_documents(text, name, is_json))
 

@@ -3,10 +3,10 @@
 import warnings
 from collections.abc import Sequence
 
+from fstslu._io.files import FilePath, name_of
 from fstslu.corpus.parse import Parse
 from fstslu.corpus.recognised import stream_lattices
 from fstslu.errors import FstsluWarning, InputError
-from fstslu.files import FilePath, name_of
 from fstslu.lattice import WordLattice
 
 

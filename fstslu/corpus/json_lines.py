@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fstslu._io.files import FilePath, read_lines
 from fstslu.errors import InputError
-from fstslu.files import FilePath, read_lines
 
 MAX_NESTING = 100
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} deep"

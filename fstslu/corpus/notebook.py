@@ -3,8 +3,8 @@
 import json
 from html import escape
 
+from fstslu._io.palette import concept_colours
 from fstslu.corpus.parse import Concept, Parse
-from fstslu.palette import concept_colours
 
 
 def parse_html(parse: Parse) -> str:

@@ -6,13 +6,13 @@ from itertools import groupby
 
 import yaml
 
+from fstslu._io.yaml_tree import Item
 from fstslu.corpus.definitions import Definitions
 from fstslu.corpus.parse import Utterance
 from fstslu.corpus.rasa_marks import read_rasa_marks, split_name, write_rasa_marks
 from fstslu.corpus.segments import join_segments
 from fstslu.errors import FstsluWarning, InputError
 from fstslu.text.patterns import compile_pattern
-from fstslu.yaml_tree import Item
 
 _KINDS = ("intent", "synonym", "lookup", "regex")
 

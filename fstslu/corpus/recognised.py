@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from fstslu.archives import is_archive, unpacked
+from fstslu._io.archives import is_archive, unpacked
+from fstslu._io.files import FilePath, name_of, note_input
 from fstslu.corpus.json_lines import read_json_lines
 from fstslu.corpus.rows import read_extras
 from fstslu.errors import InputError
-from fstslu.files import FilePath, name_of, note_input
 from fstslu.lattice import WordLattice, read_input
 from fstslu.lattice.formats import ctm, fst_binary, fst_text, kaldi, mesh, nbest, slf
 from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by_name, format_of

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from fstslu._io.files import read_lines
 from fstslu.corpus.parse import Utterance
 from fstslu.corpus.tags import join_words, tagged_words, tags_to_concepts
 from fstslu.errors import InputError
-from fstslu.files import read_lines
 
 
 def role_of(path: Path) -> str:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from fstslu._io.yaml_tree import Item
 from fstslu.corpus.definitions import BUILT_IN_KINDS, Definitions
 from fstslu.corpus.parse import Utterance
 from fstslu.corpus.segments import Segment, join_segments, segments_of
 from fstslu.errors import FstsluWarning, InputError
-from fstslu.yaml_tree import Item
 
 _BUILT_IN = "snips/"
 _SETTINGS = {"automatically_extensible": True, "use_synonyms": True, "matching_strictness": 1.0}

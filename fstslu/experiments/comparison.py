@@ -12,7 +12,7 @@ from fstslu.experiments.tags import compare_tags
 from fstslu.model import Model
 from fstslu.scoring import score
 from fstslu.scoring.significance import Difference, paired_bootstrap
-from fstslu.systems.protocol import Progress
+from fstslu.systems.base import Progress
 
 Hypotheses = Mapping[str, Sequence[Parse]]
 

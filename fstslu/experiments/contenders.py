@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from fstslu._io.files import FilePath
 from fstslu.corpus import Utterance
 from fstslu.errors import FstsluError, InputError
 from fstslu.experiments.folds import Trainer
-from fstslu.files import FilePath
 from fstslu.grammar.building import build_grammar
 from fstslu.grammar.loading import read_grammars
 from fstslu.grammar.sampling import sample

@@ -11,7 +11,7 @@ from fstslu.corpus import Parse
 from fstslu.errors import FstsluError
 from fstslu.experiments.folds import Round, Trainer, make_folds, readings, run_rounds
 from fstslu.scoring import Report, score
-from fstslu.systems.protocol import Progress
+from fstslu.systems.base import Progress
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from fstslu.corpus import Parse
 from fstslu.errors import FstsluError, InputError
 from fstslu.model import Model
-from fstslu.systems.protocol import Progress
+from fstslu.systems.base import Progress
 
 T = TypeVar("T")
 Trainer = Callable[[list[Parse]], Model]

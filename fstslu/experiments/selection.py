@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from fstslu.corpus import Parse
-from fstslu.experiments.beliefs import Beliefs
+from fstslu.experiments.uncertainty import Beliefs
 from fstslu.text import words_of
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from fstslu.corpus import Parse
-from fstslu.experiments.beliefs import READINGS, Beliefs, Span, span_of
 from fstslu.experiments.folds import Round, Trainer, make_folds, readings, run_rounds
+from fstslu.experiments.uncertainty import READINGS, Beliefs, Extent, span_of
 from fstslu.model import Model
-from fstslu.systems.protocol import Progress
+from fstslu.systems.base import Progress
 
 # A model often finds nothing in words that are new to it, so its silence counts for less than a rival label.
 _WEIGHT_OF_SILENCE = 0.5
@@ -90,10 +90,10 @@ def _intents_differ(line: Parse, best: Parse) -> bool:
     return line.has_intent_label and best.has_intent_label and line.intent != best.intent
 
 
-def _spans(line: Parse) -> set[Span]:
+def _spans(line: Parse) -> set[Extent]:
     # Where a wordless concept stands is arbitrary.
     return {span_of(concept) for concept in line.concepts if concept.start < concept.end}
 
 
-def _overlap(first: Span, second: Span) -> bool:
+def _overlap(first: Extent, second: Extent) -> bool:
     return first[1] < second[2] and second[1] < first[2]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.features.templates import FIRST_HINT, HINT_COUNT, PAIR
+from fstslu._jit import subroutine
+from fstslu.features.templates import CLASS_COUNT, FIRST_CLASS, PAIR
 from fstslu.features.vocabulary import BOUNDARY, CATEGORY, SHAPE, SUFFIX, WORD
-from fstslu.jit import subroutine
 
 REACH = 6
 PER_SIDES, PER_CONTEXT, PER_INTENT = 4, 2 * REACH + 12, 5
@@ -62,10 +62,10 @@ def side_features(buckets: Buckets, sentence: np.ndarray, at: int, features: np.
     before, after = kind_at(sentence, at - 1), kind_at(sentence, at + 1)
     features[0] = joined(buckets, 1, kind_at(sentence, at - 2), before)
     features[1] = joined(buckets, 2, after, kind_at(sentence, at + 2))
-    if not sentence[at, HINT_COUNT]:
+    if not sentence[at, CLASS_COUNT]:
         return 2
-    features[2] = joined(buckets, 10, sentence[at, FIRST_HINT], before)
-    features[3] = joined(buckets, 11, sentence[at, FIRST_HINT], after)
+    features[2] = joined(buckets, 10, sentence[at, FIRST_CLASS], before)
+    features[3] = joined(buckets, 11, sentence[at, FIRST_CLASS], after)
     return PER_SIDES
 
 
@@ -97,13 +97,15 @@ def nearby_features(buckets: Buckets, sentence: np.ndarray, at: int, features: n
 
 
 @subroutine
-def intent_features(buckets: Buckets, sentence: np.ndarray, at: int, group: int, features: np.ndarray) -> int:
+def intent_features(
+    buckets: Buckets, sentence: np.ndarray, at: int, intent_id: int, features: np.ndarray
+) -> int:
     """Write the features of a token under one intent, and return their number."""
-    features[0] = joined(buckets, 13, group, sentence[at, WORD])
-    features[1] = joined(buckets, 14, group, sentence[at - 1, WORD] if at else BOUNDARY)
-    features[2] = joined(buckets, 15, group, sentence[at + 1, WORD])
-    features[3] = joined(buckets, 16, group, sentence[at, CATEGORY])
-    features[4] = joined(buckets, 17, group, kind_at(sentence, at - 2))
+    features[0] = joined(buckets, 13, intent_id, sentence[at, WORD])
+    features[1] = joined(buckets, 14, intent_id, sentence[at - 1, WORD] if at else BOUNDARY)
+    features[2] = joined(buckets, 15, intent_id, sentence[at + 1, WORD])
+    features[3] = joined(buckets, 16, intent_id, sentence[at, CATEGORY])
+    features[4] = joined(buckets, 17, intent_id, kind_at(sentence, at - 2))
     return PER_INTENT
 
 

@@ -5,9 +5,9 @@ In training, a sentence's own values are left out, so that a model learns how fa
 
 import numpy as np
 
+from fstslu._io.storage import State, array
+from fstslu._jit import kernel, subroutine, wide
 from fstslu.features.vocabulary import UNKNOWN, WORD
-from fstslu.jit import kernel, subroutine, wide
-from fstslu.storage import State, array
 
 # A row of the lexicon: a phrase's hash, a concept, how often the phrase is inside a value of the concept,
 # how often it is the whole value, and how often it occurs at all.

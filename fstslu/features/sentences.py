@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fstslu._jit import kernel, subroutine
 from fstslu.features.lexicon import (
     CONCEPT,
     ENTRY,
@@ -16,7 +17,6 @@ from fstslu.features.lexicon import (
 )
 from fstslu.features.templates import PER_ROW, PER_TOKEN, SEEN, Index, add_once, find_pairs, sentence_features
 from fstslu.features.vocabulary import WORD
-from fstslu.jit import kernel, subroutine
 
 _LENGTHS = 13
 _MEMBER_CELLS = STRENGTH + 1
@@ -30,8 +30,8 @@ def feature_sizes(index: Index) -> np.ndarray:
     sizes = np.ones(
         index.sentence_feature_count + _LENGTHS + KINDS * index.class_count + neighbours, np.float32
     )
-    first_pair = index.trait_count + len(index.pair_starts)
-    sizes[index.trait_count : first_pair] = _WORD_SIZE
+    first_pair = index.attribute_count + len(index.pair_starts)
+    sizes[index.attribute_count : first_pair] = _WORD_SIZE
     sizes[first_pair : first_pair + len(index.pair_seconds)] = _PAIR_SIZE
     return sizes
 
@@ -52,7 +52,7 @@ def feature_room(rows: int) -> int:
 def intent_features(index: Index, sentence: np.ndarray, tags: np.ndarray, features: np.ndarray) -> int:
     """Write a sentence's distinct features and return their number. `tags` are as for `find_members`."""
     count, seen = sentence_features(index, sentence, features), features[-SEEN:]
-    base = index.trait_count + len(index.pair_starts) + len(index.pair_seconds) + index.class_count
+    base = index.attribute_count + len(index.pair_starts) + len(index.pair_seconds) + index.class_count
     features[count] = base + min(len(sentence), _LENGTHS) - 1
     count, base = count + 1, base + _LENGTHS
     room, rows = _PER_ROW * len(sentence), MEMBERS_A_TOKEN * len(sentence)

@@ -7,35 +7,35 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstslu._jit import kernel, subroutine
 from fstslu.features.lexicon import directory_of, lexicon_of
 from fstslu.features.vocabulary import (
     ADVANCE,
+    ATTRIBUTES,
     BOUNDARY,
     CAPITAL,
     CATEGORY,
+    CLASS_SPAN,
     END,
     END_OF_TEXT,
     FIELDS,
-    FIRST_TRAIT,
-    HINT,
+    FIRST_ATTRIBUTE,
     KIND,
     START,
-    TAGGER_TRAITS,
-    TRAITS,
+    TAGGER_ATTRIBUTES,
     WORD,
 )
-from fstslu.jit import kernel, subroutine
 
 # Once a text is unpacked, ADVANCE is free to hold the id of the pair that ends at the token.
 PAIR = ADVANCE
 WINDOW = 5
 SEEN = 512
-# An unpacked row goes on after its record: the number of its hints, then each as `PLACES * class + place`.
-HINT_COUNT, FIRST_HINT, MAX_HINTS = FIELDS, FIELDS + 1, 9
-ROW = FIRST_HINT + MAX_HINTS
+# An unpacked row goes on after its record: the number of its classes, then each as `PLACES * class + place`.
+CLASS_COUNT, FIRST_CLASS, MAX_CLASSES = FIELDS, FIELDS + 1, 9
+ROW = FIRST_CLASS + MAX_CLASSES
 ALONE, FIRST, MIDDLE, LAST, BEFORE, AFTER = range(PLACES := 6)
-PER_ROW = TRAITS + 2 + MAX_HINTS
-PER_TOKEN = WINDOW + TAGGER_TRAITS + 5 + MAX_HINTS
+PER_ROW = ATTRIBUTES + 2 + MAX_CLASSES
+PER_TOKEN = WINDOW + TAGGER_ATTRIBUTES + 5 + MAX_CLASSES
 
 
 class Index(NamedTuple):
@@ -46,45 +46,45 @@ class Index(NamedTuple):
 
     pair_starts: np.ndarray
     pair_seconds: np.ndarray
-    trait_count: int
+    attribute_count: int
     class_count: int
     lexicon: np.ndarray
     directory: np.ndarray
 
     @classmethod
     def of(
-        cls, tokens: np.ndarray, tags: np.ndarray, word_count: int, trait_count: int, class_count: int
+        cls, tokens: np.ndarray, tags: np.ndarray, word_count: int, attribute_count: int, class_count: int
     ) -> "Index":
         """The index of the pairs and values in unpacked texts."""
         words = np.append(BOUNDARY, tokens[:, WORD]).astype(np.int64)
         firsts, seconds = np.divmod(np.unique(words[:-1] * word_count + words[1:]), word_count)
         starts = firsts.searchsorted(np.arange(word_count + 1))
         pairs, lexicon = (starts.astype(np.int32), seconds.astype(np.int32)), lexicon_of(tokens, tags)
-        return cls(*pairs, trait_count, class_count, lexicon, directory_of(lexicon))
+        return cls(*pairs, attribute_count, class_count, lexicon, directory_of(lexicon))
 
     @property
     def token_feature_count(self) -> int:
         """One more than the highest id that `token_features` gives."""
         words, pairs = len(self.pair_starts) - 1, len(self.pair_seconds) + 1
-        return PLACES * self.class_count + 3 * self.trait_count + 1 + WINDOW * words + 2 * pairs
+        return PLACES * self.class_count + 3 * self.attribute_count + 1 + WINDOW * words + 2 * pairs
 
     @property
     def sentence_feature_count(self) -> int:
         """One more than the highest id that `sentence_features` gives."""
-        return self.trait_count + len(self.pair_starts) + len(self.pair_seconds) + self.class_count
+        return self.attribute_count + len(self.pair_starts) + len(self.pair_seconds) + self.class_count
 
 
 @subroutine
-def add_hint(tokens: np.ndarray, kind: int, first: int, last: int) -> None:
+def add_class_span(tokens: np.ndarray, kind: int, first: int, last: int) -> None:
     """Note a class on the tokens from `first` up to `last`, and on their two neighbours."""
     for at in range(max(first - 1, 0), min(last + 1, len(tokens))):
         place = BEFORE if at < first else AFTER if at == last else ALONE
         if first <= at < last and last - first > 1:
             place = FIRST if at == first else LAST if at == last - 1 else MIDDLE
         # The neighbours matter less, so they leave room for the others.
-        if tokens[at, HINT_COUNT] < (MAX_HINTS if place < BEFORE else MAX_HINTS // 2):
-            tokens[at, FIRST_HINT + tokens[at, HINT_COUNT]] = PLACES * kind + place
-            tokens[at, HINT_COUNT] += 1
+        if tokens[at, CLASS_COUNT] < (MAX_CLASSES if place < BEFORE else MAX_CLASSES // 2):
+            tokens[at, FIRST_CLASS + tokens[at, CLASS_COUNT]] = PLACES * kind + place
+            tokens[at, CLASS_COUNT] += 1
 
 
 @kernel
@@ -104,13 +104,15 @@ def unpack(records: bytes) -> tuple[np.ndarray, np.ndarray]:
         if word >= 0 or word == END_OF_TEXT:
             for field in range(FIELDS):
                 tokens[rows, field] = cells[at + field]
-            tokens[rows, HINT_COUNT] = 0
+            tokens[rows, CLASS_COUNT] = 0
             tokens[rows, START] += base
             tokens[rows, END] += base
             has_lower_case |= word >= 0 and cells[at + CAPITAL] == 0
             rows += 1
-        elif word == HINT:
-            add_hint(tokens[starts[texts] : rows], cells[at + CAPITAL], cells[at + START], cells[at + END])
+        elif word == CLASS_SPAN:
+            add_class_span(
+                tokens[starts[texts] : rows], cells[at + CAPITAL], cells[at + START], cells[at + END]
+            )
         base += cells[at + ADVANCE]
         if word == END_OF_TEXT:
             tokens[rows - 1, WORD] = BOUNDARY
@@ -145,21 +147,21 @@ def find_pairs(index: Index, sentence: np.ndarray) -> None:
 def token_features(index: Index, sentence: np.ndarray, at: int, features: np.ndarray) -> int:
     """Write one token's features and return their number.
 
-    They are its hints, its traits, its neighbours' categories, its capital, five words and two pairs.
+    They are its classes and attributes, its neighbours' categories, its capital, five words and two pairs.
     """
-    count = sentence[at, HINT_COUNT]
+    count = sentence[at, CLASS_COUNT]
     for slot in range(count):
-        features[slot] = sentence[at, FIRST_HINT + slot]
+        features[slot] = sentence[at, FIRST_CLASS + slot]
     base = PLACES * index.class_count
-    for field in range(FIRST_TRAIT, FIRST_TRAIT + TAGGER_TRAITS):
+    for field in range(FIRST_ATTRIBUTE, FIRST_ATTRIBUTE + TAGGER_ATTRIBUTES):
         features[count] = base + sentence[at, field]
         count += sentence[at, field] != 0
     for near in (at - 1, at + 1):
-        base += index.trait_count
+        base += index.attribute_count
         # Row -1 is the boundary too.
         features[count] = base + sentence[near, CATEGORY]
         count += sentence[near, CATEGORY] != 0
-    base += index.trait_count
+    base += index.attribute_count
     if sentence[at, CAPITAL]:
         features[count] = base
         count += 1
@@ -179,7 +181,7 @@ def token_features(index: Index, sentence: np.ndarray, at: int, features: np.nda
 
 @subroutine
 def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) -> int:
-    """Write a sentence's distinct features and return their number: words, traits, pairs and classes.
+    """Write a sentence's distinct features and return their number: words, attributes, pairs and classes.
 
     There are at most `PER_ROW` for each row. The last `SEEN` cells of `features` are work space.
     """
@@ -188,17 +190,17 @@ def sentence_features(index: Index, sentence: np.ndarray, features: np.ndarray) 
         seen[slot] = 0
     for at in range(len(sentence)):
         if sentence[at, PAIR]:
-            pair = index.trait_count + len(index.pair_starts) - 1 + sentence[at, PAIR]
+            pair = index.attribute_count + len(index.pair_starts) - 1 + sentence[at, PAIR]
             count = add_once(features, count, seen, pair)
         if at < len(sentence) - 1:
-            count = add_once(features, count, seen, index.trait_count + sentence[at, WORD])
-            for field in range(FIRST_TRAIT, KIND):
+            count = add_once(features, count, seen, index.attribute_count + sentence[at, WORD])
+            for field in range(FIRST_ATTRIBUTE, KIND):
                 if sentence[at, field]:
                     count = add_once(features, count, seen, sentence[at, field])
-            for slot in range(sentence[at, HINT_COUNT]):
-                first_class = index.trait_count + len(index.pair_starts) + len(index.pair_seconds)
+            for slot in range(sentence[at, CLASS_COUNT]):
+                first_class = index.attribute_count + len(index.pair_starts) + len(index.pair_seconds)
                 count = add_once(
-                    features, count, seen, first_class + sentence[at, FIRST_HINT + slot] // PLACES
+                    features, count, seen, first_class + sentence[at, FIRST_CLASS + slot] // PLACES
                 )
     return count
 

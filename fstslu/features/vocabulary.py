@@ -9,37 +9,37 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fstslu.features.hints import Hint
+from fstslu._io.storage import State, array, typed
+from fstslu.features.class_spans import ClassSpan
 from fstslu.grammar.builtin import function_words
 from fstslu.lattice import Word
 from fstslu.negation.scope import negation_words
-from fstslu.storage import State, array, typed
 from fstslu.text import tokenise
 
 # A record's 32-bit fields. Offsets count from the piece's start; ADVANCE then moves on to the next piece.
-START, END, ADVANCE, CAPITAL, WORD, FIRST_TRAIT = range(6)
-# The taggers read the first traits of a word, and the classifier all of them.
-TAGGER_TRAITS, TRAITS = 8, 11
-CATEGORY, SHAPE, SUFFIX, STEM = FIRST_TRAIT, FIRST_TRAIT + 1, FIRST_TRAIT + 5, FIRST_TRAIT + 6
-KIND = FIRST_TRAIT + TRAITS
+START, END, ADVANCE, CAPITAL, WORD, FIRST_ATTRIBUTE = range(6)
+# The taggers read the first attributes of a word, and the classifier all of them.
+TAGGER_ATTRIBUTES, ATTRIBUTES = 8, 11
+CATEGORY, SHAPE, SUFFIX, STEM = FIRST_ATTRIBUTE, FIRST_ATTRIBUTE + 1, FIRST_ATTRIBUTE + 5, FIRST_ATTRIBUTE + 6
+KIND = FIRST_ATTRIBUTE + ATTRIBUTES
 FIELDS = KIND + 1
 # Values of KIND, which is the language's to say, and so is known of words that training did not see.
 CONTENT, FUNCTION, DETERMINER, QUESTION, NEGATION, JOINER, NUMERAL = range(7)
 # Values of WORD. A HINT has its tokens in START and END, and its class in CAPITAL.
-HINT, END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-3, 3)
+CLASS_SPAN, END_OF_TEXT, NO_TOKEN, UNKNOWN, BOUNDARY, FIRST_WORD = range(-3, 3)
 
 _PLACE = struct.Struct("=4i")
-_ATTRIBUTES = struct.Struct(f"={2 + TRAITS}i")
-_NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * TRAITS, CONTENT)
-_END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * TRAITS, CONTENT)
-_HINT = _ATTRIBUTES.pack(HINT, *[0] * TRAITS, CONTENT)
+_ATTRIBUTES = struct.Struct(f"={2 + ATTRIBUTES}i")
+_NO_TOKEN = _ATTRIBUTES.pack(NO_TOKEN, *[0] * ATTRIBUTES, CONTENT)
+_END_OF_TEXT = _PLACE.pack(0, 0, 0, 0) + _ATTRIBUTES.pack(END_OF_TEXT, *[0] * ATTRIBUTES, CONTENT)
+_CLASS_SPAN = _ATTRIBUTES.pack(CLASS_SPAN, *[0] * ATTRIBUTES, CONTENT)
 _NONE = ("",) * 6
 _CACHED_PIECES = 50_000
 _LONGEST_CACHED = 24
 
 
-def _traits(word: str, categories: dict[str, str]) -> tuple[str, ...]:
-    """Category, shape, prefixes, suffixes and inner letters. A trait that the word lacks is empty."""
+def _word_attributes(word: str, categories: dict[str, str]) -> tuple[str, ...]:
+    """Category, shape, prefixes, suffixes and inner letters. A attribute that the word lacks is empty."""
     size = len(word)
     shape = f"^{min(size, 5)}" if word.isdigit() else "^a" if word[0].isalpha() else "^$"
     category = "=number" if word.isdigit() else "=" + categories[word] if word in categories else ""
@@ -67,8 +67,11 @@ def _kinds(language: str, categories: dict[str, str]) -> dict[str, int]:
     }
 
 
-def _ending(hints: Iterable[Hint]) -> bytes:
-    return b"".join([_PLACE.pack(first, last, 0, kind) + _HINT for kind, first, last in hints]) + _END_OF_TEXT
+def _ending(class_spans: Iterable[ClassSpan]) -> bytes:
+    return (
+        b"".join([_PLACE.pack(first, last, 0, kind) + _CLASS_SPAN for kind, first, last in class_spans])
+        + _END_OF_TEXT
+    )
 
 
 class _Records(dict[str, bytes]):
@@ -108,18 +111,23 @@ class _Records(dict[str, bytes]):
 
 
 class Vocabulary:
-    """`table` has a row for each word: its id, then its traits' ids. Trait 0 is an unknown one."""
+    """`table` has a row for each word: its id, then its attributes' ids. Trait 0 is an unknown one."""
 
     def __init__(
         self,
         words: list[str],
-        traits: list[str],
+        word_attributes: list[str],
         table: np.ndarray,
         categories: dict[str, str],
         language: str,
     ) -> None:
-        self.words, self.traits, self.table, self.categories = words, traits, table, categories
-        self._trait_ids = dict(zip(traits, range(1, len(traits) + 1), strict=True))
+        self.words, self.word_attributes, self.table, self.categories = (
+            words,
+            word_attributes,
+            table,
+            categories,
+        )
+        self._attribute_ids = dict(zip(word_attributes, range(1, len(word_attributes) + 1), strict=True))
         self._kinds = _kinds(language, categories)
         self.rows = np.column_stack([table, np.array(list(map(self.kind, words)), np.int32)])
         self._attributes = dict(
@@ -132,13 +140,23 @@ class Vocabulary:
         """The vocabulary of training texts."""
         pieces = dict.fromkeys(" ".join(texts).split(" "))
         words = list(dict.fromkeys(token.word for piece in pieces for token in tokenise(piece)))
-        traits = {"": 0}
+        word_attributes = {"": 0}
         rows = [
-            [number, *[traits.setdefault(trait, len(traits)) for trait in _traits(word, categories)]]
+            [
+                number,
+                *[
+                    word_attributes.setdefault(attribute, len(word_attributes))
+                    for attribute in _word_attributes(word, categories)
+                ],
+            ]
             for number, word in enumerate(words, FIRST_WORD)
         ]
         return cls(
-            words, list(traits)[1:], np.array(rows, np.int32).reshape(-1, 1 + TRAITS), categories, language
+            words,
+            list(word_attributes)[1:],
+            np.array(rows, np.int32).reshape(-1, 1 + ATTRIBUTES),
+            categories,
+            language,
         )
 
     @property
@@ -147,9 +165,9 @@ class Vocabulary:
         return FIRST_WORD + len(self.words)
 
     @property
-    def trait_count(self) -> int:
-        """One more than the highest trait id."""
-        return 1 + len(self.traits)
+    def attribute_count(self) -> int:
+        """One more than the highest attribute id."""
+        return 1 + len(self.word_attributes)
 
     def kind(self, word: str) -> int:
         """A word's `KIND`."""
@@ -164,20 +182,24 @@ class Vocabulary:
         return _ATTRIBUTES.unpack(self.attributes(word))[0]
 
     def attributes(self, word: str) -> bytes:
-        """A word's id, its traits' ids and its kind, packed."""
+        """A word's id, its attributes' ids and its kind, packed."""
         known = self._attributes.get(word)
         if known is not None:
             return known
-        trait_id = self._trait_ids.get
-        traits = [trait_id(trait, 0) for trait in _traits(word, self.categories)]
-        return _ATTRIBUTES.pack(UNKNOWN, *traits, self.kind(word))
+        attribute_id = self._attribute_ids.get
+        word_attributes = [
+            attribute_id(attribute, 0) for attribute in _word_attributes(word, self.categories)
+        ]
+        return _ATTRIBUTES.pack(UNKNOWN, *word_attributes, self.kind(word))
 
     def encode(self, texts: Iterable[str]) -> bytes:
         """The records of texts, each followed by an end-of-text record."""
         records_of = self._records_of
         return b"".join([b"".join(map(records_of, text.split(" "))) + _END_OF_TEXT for text in texts])
 
-    def encode_path(self, words: Sequence[Word], labels: Iterable[int], hints: Iterable[Hint]) -> bytes:
+    def encode_path(
+        self, words: Sequence[Word], labels: Iterable[int], class_spans: Iterable[ClassSpan]
+    ) -> bytes:
         """The records of a path through a word lattice. A record's START holds the word's label."""
         records: list[bytes] = []
         for label in labels:
@@ -186,17 +208,17 @@ class Vocabulary:
                 _PLACE.pack(label, label, 0, word.piece[word.start].isupper()),
                 self.attributes(word.word),
             )
-        return b"".join(records) + _ending(hints)
+        return b"".join(records) + _ending(class_spans)
 
-    def encode_hinted(self, text: str, hints: Iterable[Hint]) -> bytes:
-        """The records of one text and its hints."""
-        return b"".join(map(self._records_of, text.split(" "))) + _ending(hints)
+    def encode_with_classes(self, text: str, class_spans: Iterable[ClassSpan]) -> bytes:
+        """The records of one text and its class spans."""
+        return b"".join(map(self._records_of, text.split(" "))) + _ending(class_spans)
 
     def state(self) -> State:
         """What a model file holds."""
         return {
             "words": self.words,
-            "traits": self.traits,
+            "traits": self.word_attributes,
             "table": self.table,
             "categories": self.categories,
         }
@@ -204,8 +226,8 @@ class Vocabulary:
     @classmethod
     def from_state(cls, state: State, language: str) -> "Vocabulary":
         """The vocabulary that gave `state`."""
-        words, traits = state["words"], state["traits"]
-        table = array(state["table"], np.int32, (len(words), 1 + TRAITS))
+        words, word_attributes = state["words"], state["traits"]
+        table = array(state["table"], np.int32, (len(words), 1 + ATTRIBUTES))
         array(table[:, 0], np.int32, (None,), below=FIRST_WORD + len(words))
-        array(table[:, 1:], np.int32, (None, None), below=1 + len(traits))
-        return cls(words, traits, table, typed(state["categories"], dict[str, str]), language)
+        array(table[:, 1:], np.int32, (None, None), below=1 + len(word_attributes))
+        return cls(words, word_attributes, table, typed(state["categories"], dict[str, str]), language)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from fstslu.files import read_bytes
+from fstslu._io.files import read_bytes
 from fstslu.grammar.analysis import analyse, reachable
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.compiler import compile_templates

@@ -7,18 +7,18 @@ from datetime import datetime
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from fstslu._io.storage import State, typed
 from fstslu.grammar.builtin import VALUE_KINDS, function_words
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.contractions import with_contractions
 from fstslu.grammar.fst_classes import FstClass
 from fstslu.grammar.lists import Lists
-from fstslu.grammar.pieces import Heard, Piece
+from fstslu.grammar.pieces import InputLattice, Piece
 from fstslu.grammar.slips import Slips
 from fstslu.grammar.sounds import NearWords
 from fstslu.grammar.syntax import EMPTY, Class, Template
 from fstslu.grammar.transducer import Path, Transducer
 from fstslu.lattice import WordLattice
-from fstslu.storage import State, typed
 from fstslu.text.patterns import Patterns
 
 _Slots = dict[str, Any]
@@ -85,17 +85,19 @@ class Grammar:
         listed = [lexicon.near_words(self.language) for lexicon, _ in self.lists.layers]
         return Slips([self._near_words(), *listed], self.language)
 
-    def hear(self, words: WordLattice) -> Heard:
+    def hear(self, words: WordLattice) -> InputLattice:
         """The input, in which hesitations may be passed over."""
-        heard = Heard.of(words)
+        heard = InputLattice.of(words)
         heard.allow_skipping(self._hesitations)
         return heard
 
-    def hear_all_forms(self, words: WordLattice) -> Heard:
+    def hear_all_forms(self, words: WordLattice) -> InputLattice:
         """The input, with the other forms of its contractions."""
         return with_contractions(self.hear(words), self.language)
 
-    def classes_in(self, heard: Heard, words: WordLattice, now: datetime, edits: int = 0) -> list[Piece]:
+    def classes_in(
+        self, heard: InputLattice, words: WordLattice, now: datetime, edits: int = 0
+    ) -> list[Piece]:
         """The list entries, numbers, values and FST classes in the input."""
         pieces = self.lists.pieces(heard, self.language, edits)
         # Even a grammar without numbers must know them, so that no slip takes one apart.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fstslu.grammar.builtin import FunctionWords, function_words
 from fstslu.grammar.builtin.finder import value_finder
-from fstslu.grammar.pieces import Heard, Piece
+from fstslu.grammar.pieces import InputLattice, Piece
 from fstslu.grammar.slips import ARTICLE, LINK, SAME_SOUND
 from fstslu.grammar.syntax import DIGITS, NUMBER
 from fstslu.grammar.transducer import Path
@@ -24,7 +24,9 @@ _LISTED, _NUMBERS, _VALUES = "$list:", ("$range:", _NUMBER), ("$range:", "$value
 class Constraints:
     """The checks on the paths over one input, whose class pieces are `classes`."""
 
-    def __init__(self, heard: Heard, classes: Sequence[Piece], words: WordLattice, language: str) -> None:
+    def __init__(
+        self, heard: InputLattice, classes: Sequence[Piece], words: WordLattice, language: str
+    ) -> None:
         self._heard, self._words, self._language = heard, words.words, language
         self._skips: list[Piece] = []
         self._numbers: list[Piece] = []

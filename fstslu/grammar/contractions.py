@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from fstslu.grammar.builtin import function_words
-from fstslu.grammar.pieces import Heard, Piece, joined
+from fstslu.grammar.pieces import InputLattice, Piece, joined
 from fstslu.text import words_of
 
 _Form = tuple[str, ...]
 
 
-def with_contractions(heard: Heard, language: str) -> Heard:
+def with_contractions(heard: InputLattice, language: str) -> InputLattice:
     """A copy with every other form of its contractions and long forms, or `heard` itself if it has none."""
     table = _table(language)
     paths = [
@@ -41,7 +41,7 @@ def _table(language: str) -> dict[_Form, list[_Form]]:
 
 
 def _forms_from(
-    parts: list[Piece], heard: Heard, table: dict[_Form, list[_Form]]
+    parts: list[Piece], heard: InputLattice, table: dict[_Form, list[_Form]]
 ) -> Iterator[tuple[list[Piece], _Form]]:
     form = tuple(part.symbol for part in parts)
     yield from ((parts, other) for other in table[form])

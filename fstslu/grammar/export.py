@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from fstslu._io.files import FilePath, read_lines, write_atomically
 from fstslu.errors import InputError
-from fstslu.files import FilePath, read_lines, write_atomically
 from fstslu.grammar.building import build_grammar
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.notations.jsgf import SUFFIXES

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from fstslu._io.storage import State, typed
 from fstslu.errors import FstsluError
-from fstslu.grammar.pieces import Heard, Piece, joined
+from fstslu.grammar.pieces import InputLattice, Piece, joined
 from fstslu.grammar.syntax import Class
 from fstslu.lattice import WordLattice, openfst
-from fstslu.storage import State, typed
 
 if TYPE_CHECKING:
     import pynini
@@ -47,7 +47,7 @@ class FstClass:
         copy = fst.copy() if fst.arc_type() == "standard" else pynini.arcmap(fst, map_type="to_std")
         return cls(name, copy.set_input_symbols(None).set_output_symbols(None).connect(), inputs, outputs)
 
-    def pieces(self, heard: Heard, lattice: WordLattice) -> list[Piece]:
+    def pieces(self, heard: InputLattice, lattice: WordLattice) -> list[Piece]:
         """A class piece for each path of up to `MAX_TOKENS` unedited words that the FST accepts."""
         found = []
         waiting: list[tuple[Piece, ...]] = [(piece,) for pieces in heard.leaving for piece in pieces]

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from fstslu._io.storage import State, typed
 from fstslu.errors import FstsluError
 from fstslu.grammar.constraints import spells_entry
-from fstslu.grammar.pieces import Heard, Piece, joined
+from fstslu.grammar.pieces import InputLattice, Piece, joined
 from fstslu.grammar.sounds import NearWords, SortedKeys
 from fstslu.grammar.syntax import Class
-from fstslu.storage import State, typed
 from fstslu.text import match_key, words_of
 
 SKIPPED = ""
@@ -78,7 +78,7 @@ class Lists:
         for lexicon, names in self.layers:
             yield from (entry for found in lexicon.entries.values() for entry in found if entry.name in names)
 
-    def pieces(self, heard: Heard, language: str, edits: int = 0) -> list[Piece]:
+    def pieces(self, heard: InputLattice, language: str, edits: int = 0) -> list[Piece]:
         """A class piece for each entry over each path that spells it with at most this many edits."""
         found, leaving = [], heard.leaving
         unedited = [[it for it in pieces if not it.edits] for pieces in leaving] if edits else leaving

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
+from fstslu._io.files import FilePath
 from fstslu.errors import FstsluError, InputError
-from fstslu.files import FilePath
 from fstslu.grammar.builtin import VALUE_KINDS, language_folder
 from fstslu.grammar.notations import jsgf
 from fstslu.grammar.syntax import Class, Node, Syntax

@@ -9,7 +9,7 @@ from fstslu.grammar import slips
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.constraints import Constraints
 from fstslu.grammar.contractions import with_contractions
-from fstslu.grammar.pieces import Heard
+from fstslu.grammar.pieces import InputLattice
 from fstslu.grammar.syntax import Template
 from fstslu.grammar.transducer import Found, Path
 from fstslu.lattice import WordLattice
@@ -89,7 +89,7 @@ def find_matches(
 
 def _matches(
     grammar: Grammar,
-    heard: Heard,
+    heard: InputLattice,
     words: WordLattice,
     now: datetime,
     context: Mapping[str, Any],

@@ -54,32 +54,32 @@ def joined(
     return Piece(parts[0].source, parts[-1].target, symbol, labels, cost, edits, doubt, value, context)
 
 
-class Heard(NamedTuple):
+class InputLattice(NamedTuple):
     """The pieces that leave each node, each a word or nothing, and each node's final cost. Node 0 starts."""
 
     leaving: list[list[Piece]]
     finals: list[float]
 
     @classmethod
-    def of_words(cls, words: Sequence[str]) -> "Heard":
+    def of_words(cls, words: Sequence[str]) -> "InputLattice":
         """A chain, whose labels count from 1."""
         leaving = [[Piece(at, at + 1, word, (at + 1,))] for at, word in enumerate(words)]
         return cls([*leaving, []], [math.inf] * len(words) + [0.0])
 
     @classmethod
-    def of(cls, lattice: WordLattice) -> "Heard":
+    def of(cls, lattice: WordLattice) -> "InputLattice":
         """The pruned lattice without epsilons. Its paths cost `-log P(words)`."""
         if lattice.text is not None:
             return cls.of_words([word.word for word in lattice.words])
         graph = Graph.from_fst(lattice.graph.pruned(_BEAM, _MAX_ARCS).to_fst().rmepsilon())
         leaving: list[list[Piece]] = [[] for _ in graph.finals]
-        for (source, target, label, _), cost in zip(graph.links.tolist(), graph.costs.tolist(), strict=True):
+        for (source, target, label, _), cost in zip(graph.arcs.tolist(), graph.costs.tolist(), strict=True):
             leaving[source].append(Piece(source, target, lattice.words[label - 1].word, (label,), cost))
-        return cls(leaving, (graph.finals - graph.backward(summed=True)[0]).tolist())
+        return cls(leaving, (graph.finals - graph.backward(semiring="log")[0]).tolist())
 
-    def copy(self) -> "Heard":
+    def copy(self) -> "InputLattice":
         """One to which pieces may be added."""
-        return Heard([list(pieces) for pieces in self.leaving], list(self.finals))
+        return InputLattice([list(pieces) for pieces in self.leaving], list(self.finals))
 
     def add_path(self, pieces: Sequence[Piece]) -> None:
         """Lead from the first piece's source to the last one's target, through new nodes."""

@@ -13,7 +13,7 @@ import regex
 from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.grammar.analysis import analyse, references
 from fstslu.grammar.builtin.finder import value_finder
-from fstslu.grammar.builtin.sayings import kind_syntax
+from fstslu.grammar.builtin.value_sampling import kind_syntax
 from fstslu.grammar.expansion import forms_of
 from fstslu.grammar.syntax import (
     ANY_WORD,

@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from fstslu.corpus import Concept, Utterance
-from fstslu.grammar.builtin.sayings import Sayings
+from fstslu.grammar.builtin.value_sampling import ValueSampler
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.expansion import forms_of
 from fstslu.grammar.generation import Generator
@@ -40,7 +40,7 @@ class Sampler:
     def __init__(self, syntax: Syntax, grammar: Grammar, seed: int, now: datetime) -> None:
         self._syntax, self._grammar, self._now, self._random = syntax, grammar, now, Random(seed)
         self._generator = Generator(syntax, self._random, self._fill)
-        self._sayings = Sayings(grammar.language, self._random, now)
+        self._sayings = ValueSampler(grammar.language, self._random, now)
         self.drawn = self.unmatched = 0
         # What the sentence that is being drawn depends on.
         self._context: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from fstslu.grammar.builtin import function_words, language_folder
 from fstslu.grammar.builtin.finder import value_finder
-from fstslu.grammar.pieces import Heard, Piece, joined
+from fstslu.grammar.pieces import InputLattice, Piece, joined
 from fstslu.grammar.sounds import NearWords, sounds_of
 from fstslu.grammar.syntax import NUMBER
 from fstslu.text import words_of
@@ -45,7 +45,7 @@ class Slips:
             for n in range(1, len(words) + 1)
         }
 
-    def beside(self, heard: Heard) -> Heard:
+    def beside(self, heard: InputLattice) -> InputLattice:
         """A copy of the input with every slip added, each as one edit."""
         edited = heard.copy()
 
@@ -80,7 +80,9 @@ class Slips:
         )
         return near[0][1] if near and (len(near) == 1 or near[0][0] < near[1][0]) else word
 
-    def _slips_from(self, piece: Piece, heard: Heard) -> Iterator[tuple[list[Piece], Sequence[str], float]]:
+    def _slips_from(
+        self, piece: Piece, heard: InputLattice
+    ) -> Iterator[tuple[list[Piece], Sequence[str], float]]:
         word = piece.symbol
         for words, doubt in self._replacements(word):
             yield [piece], words, doubt
@@ -97,7 +99,7 @@ class Slips:
                     if near != word or len(following.symbol) > 1:
                         yield [piece, following], [near], SAME_WORDS if near == whole else VOWEL
 
-    def _fillers(self, parts: list[Piece], heard: Heard) -> Iterator[list[Piece]]:
+    def _fillers(self, parts: list[Piece], heard: InputLattice) -> Iterator[list[Piece]]:
         phrase = " ".join(part.symbol for part in parts)
         if phrase in self._filler_starts:
             if phrase in self._words.fillers:

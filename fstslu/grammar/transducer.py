@@ -6,13 +6,13 @@ from dataclasses import astuple
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fstslu._io.storage import State, finite_json, typed
 from fstslu.grammar.converters import CONVERTERS, tag_value
-from fstslu.grammar.pieces import Heard, Piece
+from fstslu.grammar.pieces import InputLattice, Piece
 from fstslu.grammar.syntax import ANY_WORD, DIGITS, Range
 from fstslu.lattice import Graph, openfst
 from fstslu.lattice.graph import INPUT, OUTPUT
 from fstslu.lattice.openfst import pack_arc
-from fstslu.storage import State, finite_json, typed
 
 if TYPE_CHECKING:
     import pynini
@@ -71,13 +71,13 @@ class Transducer:
         self._outputs: list[Output] = [(), *outputs]
         self._any, self._digits = self.labels.get(ANY_WORD.symbol), self.labels.get(DIGITS.symbol)
 
-    def match(self, heard: Heard, classes: Sequence[Piece], edits: int = 0) -> Iterator[Path]:
+    def match(self, heard: InputLattice, classes: Sequence[Piece], edits: int = 0) -> Iterator[Path]:
         """The paths over the whole input that have exactly this many edits."""
         finals = [math.inf] * (edits * len(heard.finals)) + heard.finals
         arcs, pieces = self._arcs(heard, classes, edits)
         return self._paths(openfst.from_packed(arcs, finals), pieces, heard.finals)
 
-    def scan(self, heard: Heard, classes: Sequence[Piece]) -> Iterator[Path]:
+    def scan(self, heard: InputLattice, classes: Sequence[Piece]) -> Iterator[Path]:
         """The paths over any stretch of the input that starts and ends with a word."""
         arcs, pieces = self._arcs(heard, classes, 0)
         finals = [0.0] * len(arcs)
@@ -89,7 +89,7 @@ class Transducer:
         )
 
     def _arcs(
-        self, heard: Heard, classes: Sequence[Piece], edits: int
+        self, heard: InputLattice, classes: Sequence[Piece], edits: int
     ) -> tuple[list[list[bytes]], list[Piece]]:
         """A state for each node and number of edits. Label `2n` reads piece `n`; `2n + 1` swallows it."""
         nodes, label_of = len(heard.finals), self.labels.get
@@ -236,7 +236,7 @@ class Transducer:
 
 def _cheapest_paths(graph: Graph) -> Iterator[tuple[list[int], list[int], float]]:
     """The inputs, outputs and cost of the best paths. The longer they are, the fewer."""
-    inputs, outputs = graph.links[:, [INPUT, OUTPUT]].T.tolist()
+    inputs, outputs = graph.arcs[:, [INPUT, OUTPUT]].T.tolist()
     steps = 0
     for cost, arcs in islice(graph.paths(), _MAX_PATHS):
         yield [inputs[arc] for arc in arcs], [outputs[arc] for arc in arcs], cost

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from fstslu._io.palette import concept_colours
 from fstslu.combine.voting import Vote
 from fstslu.corpus import Parse
-from fstslu.decoder import BEAMS, VOTE_BEAM, Decoder
+from fstslu.decode.pipeline import BEAMS, VOTE_BEAM, Decoder
 from fstslu.errors import FstsluWarning, suggestion
 from fstslu.inspector.explanations import Explainer
 from fstslu.inspector.paths import find_path, losses
@@ -15,9 +16,8 @@ from fstslu.inspector.votes import votes
 from fstslu.lattice import ConceptLattice, Kind, WordLattice
 from fstslu.lattice.picture import Picture, Shown, as_concepts
 from fstslu.model import Context, Input, Model
-from fstslu.palette import concept_colours
 from fstslu.scoring.values import same_name_and_value
-from fstslu.systems.protocol import Setting
+from fstslu.systems.base import ParseContext
 
 READINGS, MAX_ARCS = 8, 300
 # Wider than parsing needs, since the losers are what one comes to see.
@@ -98,7 +98,12 @@ def _is_right(reading: Parse, reference: Parse) -> bool:
 
 
 def _search(
-    decoder: Decoder, name: str, words: WordLattice, setting: Setting, wanted: Parse | None, is_loose: bool
+    decoder: Decoder,
+    name: str,
+    words: WordLattice,
+    setting: ParseContext,
+    wanted: Parse | None,
+    is_loose: bool,
 ) -> tuple[ConceptLattice, list[int] | None]:
     """A stage's lattice and the wanted path in it. The beam widens until that path is there."""
     lattices = []

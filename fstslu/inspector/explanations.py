@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fstslu.decoder import Decoder
+from fstslu.decode.pipeline import Decoder
 from fstslu.lattice import Kind
 from fstslu.lattice.picture import Picture
-from fstslu.systems.protocol import Setting
+from fstslu.systems.base import ParseContext
 
 if TYPE_CHECKING:
     from fstslu.inspector.terms import Terms
@@ -38,7 +38,7 @@ _RULED = (
 class Explainer:
     """For the arcs of one stage. `about` holds for them all."""
 
-    def __init__(self, decoder: Decoder, stage: str, setting: Setting) -> None:
+    def __init__(self, decoder: Decoder, stage: str, setting: ParseContext) -> None:
         decision = _RULED if not decoder.voters else _VOTED if decoder.combination == "vote" else _ROVER
         self.about = _DECIDED + decision if stage == "decided" else _ABOUT.get(stage, "")
         self._terms: Terms | None = None

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fstslu.features import conjunctions, lexicon, templates, vocabulary
-from fstslu.features.hints import FIRST_CONCEPT_CLASS
+from fstslu.features.class_spans import FIRST_CONCEPT_CLASS
 from fstslu.grammar.builtin import VALUE_KINDS
-from fstslu.systems.basis import Basis
+from fstslu.systems.frontend import Frontend
 
 
 class Source(NamedTuple):
@@ -85,13 +85,13 @@ def name_of(feature: int, first: int | None, last: int | None, otherwise: str) -
 class Tracer:
     """One sentence, whose `rows` are facts, and the templates in the form that reads them."""
 
-    def __init__(self, basis: Basis, records: bytes, words: list[str]) -> None:
-        self._basis, self.words = basis, words
+    def __init__(self, frontend: Frontend, records: bytes, words: list[str]) -> None:
+        self._basis, self.words = frontend, words
         self._numbers = templates.unpack(records)[0].astype(np.int64)
-        _plain(templates.find_pairs)(basis.index, self._numbers)
+        _plain(templates.find_pairs)(frontend.index, self._numbers)
         self.rows = self._numbers.astype(object)
         for at, row in enumerate(self.rows):
-            for field in range(templates.FIRST_HINT + row[templates.HINT_COUNT]):
+            for field in range(templates.FIRST_CLASS + row[templates.CLASS_COUNT]):
                 if text := self._describe(at, field, row[field]):
                     is_placed = at < len(words) and field != templates.PAIR
                     row[field] = Fact(row[field], Source(text, at if is_placed else None))
@@ -114,13 +114,13 @@ class Tracer:
             return _EDGE if field >= vocabulary.WORD else ""
         if field == vocabulary.WORD:
             return f"{'unknown ' * (value == vocabulary.UNKNOWN)}word “{self.words[at]}”"
-        if field >= templates.FIRST_HINT:
+        if field >= templates.FIRST_CLASS:
             kind, place = divmod(value, templates.PLACES)
             return f"{_PLACES[place]} {self._class_name(kind)}"
         if field == vocabulary.CAPITAL and value:
             return "capital"
-        if vocabulary.FIRST_TRAIT <= field < vocabulary.KIND:
-            return _trait_name(field, self._basis.vocabulary.traits[value - 1] if value else "")
+        if vocabulary.FIRST_ATTRIBUTE <= field < vocabulary.KIND:
+            return _attribute_name(field, self._basis.vocabulary.word_attributes[value - 1] if value else "")
         return ""
 
     def _class_name(self, kind: int) -> str:
@@ -150,15 +150,15 @@ class _Cells:
         return self._array.item(place)
 
 
-def _trait_name(field: int, trait: str) -> str:
+def _attribute_name(field: int, attribute: str) -> str:
     if field == vocabulary.CATEGORY:
-        return f"category {trait[1:] or 'none'}"
-    if not trait:
+        return f"category {attribute[1:] or 'none'}"
+    if not attribute:
         return "unknown spelling"
     if field == vocabulary.SHAPE:
-        return {"^a": "made of letters", "^$": "a symbol"}.get(trait, f"{trait[1:]} digits")
-    kind = "prefix" if trait.startswith("<") else "suffix" if trait.endswith(">") else "letters"
-    return f"{kind} “{trait.strip('<>')}”"
+        return {"^a": "made of letters", "^$": "a symbol"}.get(attribute, f"{attribute[1:]} digits")
+    kind = "prefix" if attribute.startswith("<") else "suffix" if attribute.endswith(">") else "letters"
+    return f"{kind} “{attribute.strip('<>')}”"
 
 
 def _joined(buckets: Any, template: int, first: int, second: int) -> int:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from fstslu.corpus import Parse
-from fstslu.lattice import ConceptLattice, Kind, Mark
+from fstslu.lattice import ConceptLattice, Kind, OutputLabel
 from fstslu.lattice.picture import Picture
 from fstslu.text import tokenise
 
@@ -28,7 +28,7 @@ def find_path(
     reached: defaultdict[int, dict[_Place, tuple[float, Any]]] = defaultdict(dict)
     reached[0][0, "", False] = 0.0, None
 
-    def advance(place: _Place, label: int, mark: Mark) -> _Place | None:
+    def advance(place: _Place, label: int, mark: OutputLabel) -> _Place | None:
         at, concept, opens = place
         if mark.kind in (Kind.OPEN, Kind.CLOSE):
             concept, opens = mark.name, mark.kind is Kind.OPEN
@@ -46,7 +46,7 @@ def find_path(
             if place[0] == len(tokens) and cost + final < best:
                 best, trail = cost + final, (arcs,)
             for arc in range(*graph.first_arcs[state : state + 2]):
-                _, target, label, output = graph.links[arc].tolist()
+                _, target, label, output = graph.arcs[arc].tolist()
                 if following := advance(place, label, lattice.marks[output]):
                     through, known = cost + graph.costs[arc], reached[target].get(following)
                     if known is None or through < known[0]:
@@ -65,7 +65,7 @@ def losses(picture: Picture, path: list[int]) -> list[dict[str, Any]]:
     `arcs` and `rivals` go on at their best until they meet again. The costs add up to the path's distance
     from the best one.
     """
-    remaining, forks = picture.graph.backward(summed=False), []
+    remaining, forks = picture.graph.backward(semiring="tropical"), []
 
     def onward(arc: int) -> float:
         return picture.arcs[arc].cost + float(remaining[picture.arcs[arc].target])

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from fstslu.decoder import Decoder, Stages
-from fstslu.hearing.pooling import Pool, Valuer, span_meaning
+from fstslu.asr.pooling import Pool, Valuer, span_meaning
+from fstslu.decode.pipeline import Decoder, Stages
 from fstslu.lattice import ConceptLattice, Kind, WordLattice
 from fstslu.lattice.concepts import Evidence
 from fstslu.lattice.decisions import prefer_likeliest_intent
-from fstslu.lattice.listed import ListedLattice
-from fstslu.systems.protocol import Setting
+from fstslu.lattice.nbest import NbestLattice
+from fstslu.systems.base import ParseContext
 
 _LEAST, _MOST_ROWS = 0.02, 30
 
@@ -31,7 +31,7 @@ class _Candidate:
 
 
 def votes(
-    decoder: Decoder, lattices: dict[str, ConceptLattice], stages: Stages, setting: Setting
+    decoder: Decoder, lattices: dict[str, ConceptLattice], stages: Stages, setting: ParseContext
 ) -> dict[str, Any]:
     """`lattices` are those of the systems, and of any grammar."""
     voters, words = decoder.voters, stages.decided.words
@@ -68,7 +68,7 @@ def _ballot(decoder: Decoder, name: str, lattice: ConceptLattice) -> ConceptLatt
     """What the system casts: ROVER hears only its best path, and the vote its scaled posteriors."""
     voters, best = decoder.voters, next(lattice.readings(), None)
     if name == "grammar" and decoder.systems and best and best.intent.kind is Kind.OUT_OF_SCOPE:
-        return ListedLattice(lattice.words, [])  # Among trained systems, a grammar without a match abstains.
+        return NbestLattice(lattice.words, [])  # Among trained systems, a grammar without a match abstains.
     if not voters or name not in voters.names:
         return lattice
     if decoder.combination != "vote":
@@ -76,8 +76,8 @@ def _ballot(decoder: Decoder, name: str, lattice: ConceptLattice) -> ConceptLatt
     return lattice.scaled(voters.scales[voters.names.index(name)])
 
 
-def _best_only(lattice: ConceptLattice) -> ListedLattice:
-    return ListedLattice(lattice.words, islice(lattice.readings(), 1))
+def _best_only(lattice: ConceptLattice) -> NbestLattice:
+    return NbestLattice(lattice.words, islice(lattice.readings(), 1))
 
 
 def _shares(evidence: Evidence, words: WordLattice, value_of: Valuer) -> dict[_Candidate, float]:

@@ -36,11 +36,11 @@ def chained(
     starts[firsts] = nodes.take(sources)
     ends[bounds[1:] - 1] = nodes.take(targets)
     is_token = lengths.astype(bool).repeat(sizes)
-    links = np.empty((total, 4), np.int32)
-    links[:, SOURCE], links[:, TARGET] = starts, ends
-    links[:, INPUT] = links[:, OUTPUT] = is_token.cumsum() * is_token
+    arcs = np.empty((total, 4), np.int32)
+    arcs[:, SOURCE], arcs[:, TARGET] = starts, ends
+    arcs[:, INPUT] = arcs[:, OUTPUT] = is_token.cumsum() * is_token
     arc_costs, final_costs = np.zeros(total), np.empty(len(finals) + total - len(sizes))
     arc_costs[firsts] = costs
     final_costs.fill(math.inf)
     final_costs[nodes] = finals
-    return Graph.from_unsorted(links, arc_costs, final_costs)
+    return Graph.from_unsorted(arcs, arc_costs, final_costs)

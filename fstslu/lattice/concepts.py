@@ -9,7 +9,7 @@ import numpy as np
 
 from fstslu.lattice import openfst
 from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Graph
-from fstslu.lattice.marks import EPSILON, Kind, Mark, Marks
+from fstslu.lattice.output_labels import EPSILON, Kind, OutputLabel, OutputLabels
 from fstslu.lattice.words import WordLattice
 from fstslu.text import closed_end
 
@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     """
 
     heard: Sequence[int]
-    intent: Mark
+    intent: OutputLabel
     spans: list[Span]
     extents: list[tuple[int, int]]
     origins: list[str]
@@ -55,14 +55,14 @@ class Reading(NamedTuple):
         return text, offsets
 
 
-Tally = list[tuple[tuple[Mark, Span | None], list[float]]]
+Tally = list[tuple[tuple[OutputLabel, Span | None], list[float]]]
 """Each intent, and each concept together with its path's intent; and their posteriors, by voter."""
 
 
 class Evidence(Protocol):
     """What confidences are read from: a concept lattice, or a vote."""
 
-    def intent_posteriors(self) -> dict[Mark, float]: ...
+    def intent_posteriors(self) -> dict[OutputLabel, float]: ...
 
     def span_posteriors(self) -> dict[Span, float]: ...
 
@@ -78,13 +78,13 @@ class ConceptLattice:
         self,
         words: WordLattice,
         graph: Graph,
-        marks: Sequence[Mark],
+        marks: Sequence[OutputLabel],
         phrases: Sequence[tuple[int, ...]] = (),
         lost_mass: float = 0.0,
     ) -> None:
         self.words, self.graph, self.phrases = words, graph, phrases
         self.lost_mass = max(lost_mass, words.lost_mass)
-        self.marks = marks if isinstance(marks, Marks) else Marks(marks)
+        self.marks = marks if isinstance(marks, OutputLabels) else OutputLabels(marks)
 
     def with_graph(self, graph: Graph) -> "ConceptLattice":
         """Other arcs, whose labels mean the same."""
@@ -94,7 +94,7 @@ class ConceptLattice:
         """The same paths with every cost multiplied."""
         if scale == 1:
             return self
-        return self.with_graph(Graph(self.graph.links, self.graph.costs * scale, self.graph.finals * scale))
+        return self.with_graph(Graph(self.graph.arcs, self.graph.costs * scale, self.graph.finals * scale))
 
     def word_labels(self, label: int) -> tuple[int, ...]:
         """The labels in the word lattice that an input label stands for."""
@@ -104,11 +104,11 @@ class ConceptLattice:
     def readings(self) -> Iterator[Reading]:
         """Every path, cheapest first."""
         for cost, arcs in self.graph.paths():
-            yield self._read(self.graph.links.take(arcs, 0).tolist(), cost)
+            yield self._read(self.graph.arcs.take(arcs, 0).tolist(), cost)
 
     def reading(self, arcs: list[int]) -> Reading:
         """The path along these arcs, whose cost leaves out that of its final state."""
-        return self._read(self.graph.links.take(arcs, 0).tolist(), float(self.graph.costs.take(arcs).sum()))
+        return self._read(self.graph.arcs.take(arcs, 0).tolist(), float(self.graph.costs.take(arcs).sum()))
 
     def _read(self, labels: list[list[int]], cost: float) -> Reading:
         heard: list[int] = []
@@ -133,7 +133,7 @@ class ConceptLattice:
                 heard += self.word_labels(input_label)
         return Reading(heard, intent, spans, extents, origins, cost)
 
-    def intent_posteriors(self) -> dict[Mark, float]:
+    def intent_posteriors(self) -> dict[OutputLabel, float]:
         """The probability of each intent, summed over all paths."""
         return {intent: mass for (intent, span), (mass,) in self._tally if span is None}
 
@@ -151,13 +151,11 @@ class ConceptLattice:
 
     def tally(self, voters: int = 0, least: float = 0.0) -> Tally:
         """The posteriors above `least` in total. In a `union` of `voters` branches, each has its share."""
-        from fstslu.lattice.tally import tally
+        from fstslu.lattice.span_posteriors import tally
 
         graph, room = self.graph, 64 + len(self.graph.costs)
-        backward = graph.backward(summed=True)
-        while not len(
-            (found := tally(graph.links, graph.costs, backward, self.marks.kinds, voters, room))[0]
-        ):
+        backward = graph.backward(semiring="log")
+        while not len((found := tally(graph.arcs, graph.costs, backward, self.marks.kinds, voters, room))[0]):
             room *= 4
         nodes, marks, entries = found[0].tolist(), self.marks, []
         kept = (found[1].sum(1) > least).nonzero()[0]
@@ -180,7 +178,7 @@ class ConceptLattice:
     def pruned(self, beam: float, max_arcs: int | None = None) -> "ConceptLattice":
         """Keep the paths within `beam` of the best, and add what the others held to `lost_mass`."""
         graph = self.graph.pruned(beam, max_arcs)
-        before, after = self.graph.backward(summed=True)[0], graph.backward(summed=True)[0]
+        before, after = self.graph.backward(semiring="log")[0], graph.backward(semiring="log")[0]
         kept = math.exp(min(0.0, before - after)) if before < math.inf else 1.0
         return ConceptLattice(self.words, graph, self.marks, self.phrases, 1 - (1 - self.lost_mass) * kept)
 
@@ -192,19 +190,19 @@ class ConceptLattice:
     @property
     def fst(self) -> "pynini.Fst":
         """The lattice in OpenFst, from words to marks, with symbol tables. A phrase becomes a chain."""
-        links, costs, finals = self.graph.links.copy(), self.graph.costs, self.graph.finals
+        arcs, costs, finals = self.graph.arcs.copy(), self.graph.costs, self.graph.finals
         chains: list[list[int]] = []
-        for arc in np.flatnonzero(links[:, INPUT] > len(self.words.words)).tolist():
-            first, *rest = self.word_labels(int(links[arc, INPUT]))
+        for arc in np.flatnonzero(arcs[:, INPUT] > len(self.words.words)).tolist():
+            first, *rest = self.word_labels(int(arcs[arc, INPUT]))
             inner = range(len(finals) + len(chains), len(finals) + len(chains) + len(rest))
-            states = [*inner, int(links[arc, TARGET])]
-            links[arc, TARGET], links[arc, INPUT] = states[0], first
+            states = [*inner, int(arcs[arc, TARGET])]
+            arcs[arc, TARGET], arcs[arc, INPUT] = states[0], first
             chains += [[states[at], states[at + 1], label, 0] for at, label in enumerate(rest)]
-        links = np.vstack([links, np.array(chains, np.int32).reshape(-1, 4)])
+        arcs = np.vstack([arcs, np.array(chains, np.int32).reshape(-1, 4)])
         vocabulary, numbers = self.words.vocabulary
-        links[:, INPUT] = numbers[links[:, INPUT]]
+        arcs[:, INPUT] = numbers[arcs[:, INPUT]]
         padding = (0, len(chains))
-        fst = openfst.to_fst(links, np.pad(costs, padding), np.pad(finals, padding, constant_values=math.inf))
+        fst = openfst.to_fst(arcs, np.pad(costs, padding), np.pad(finals, padding, constant_values=math.inf))
         fst.connect().set_input_symbols(openfst.symbol_table("words", vocabulary))
         return fst.set_output_symbols(openfst.symbol_table("marks", (mark.symbol for mark in self.marks[1:])))
 
@@ -220,7 +218,7 @@ def union(branches: Sequence[tuple[str, float, ConceptLattice]]) -> ConceptLatti
     graphs = [lattice.graph for _, _, lattice in branches]
     # The origin's arc leaves a new start, which comes last so that no state changes its number.
     sizes = [(len(graph.finals), len(graph.finals) + 1, len(graph.costs) + 1) for graph in graphs]
-    links = np.concatenate([part for graph in graphs for part in (graph.links, _NO_ARC)])
+    links = np.concatenate([part for graph in graphs for part in (graph.arcs, _NO_ARC)])
     costs = np.concatenate(
         [part for it, graph in zip(branches, graphs, strict=True) for part in (graph.costs, it[1:2])]
     )
@@ -242,8 +240,8 @@ def union(branches: Sequence[tuple[str, float, ConceptLattice]]) -> ConceptLatti
 
 
 @lru_cache(maxsize=16)
-def _joined(origins: tuple[str, ...], *parts: Marks) -> tuple[Marks, list[np.ndarray]]:
+def _joined(origins: tuple[str, ...], *parts: OutputLabels) -> tuple[OutputLabels, list[np.ndarray]]:
     """The marks of a union, and for each branch its labels' new numbers."""
-    marks = Marks((EPSILON, *(Mark(Kind.ORIGIN, origin) for origin in origins)))
+    marks = OutputLabels((EPSILON, *(OutputLabel(Kind.ORIGIN, origin) for origin in origins)))
     marks = marks.with_more(mark for part in parts for mark in part)
     return marks, [np.array([marks.labels[mark] for mark in part], np.int32) for part in parts]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fstslu.lattice.concepts import ConceptLattice, Reading
 from fstslu.lattice.graph import OUTPUT, SOURCE, Graph
-from fstslu.lattice.marks import OUT_OF_SCOPE
+from fstslu.lattice.output_labels import OUT_OF_SCOPE
 
 # Wide enough to survive OpenFst's 32-bit weights.
 _LEAD = 1e-3
@@ -25,9 +25,9 @@ def prefer_likeliest_intent(lattice: ConceptLattice) -> ConceptLattice:
     if next(lattice.readings()).intent == chosen:
         return lattice
     graph = lattice.graph
-    is_chosen = graph.links[:, OUTPUT] == lattice.marks.labels[chosen]
-    is_rival = np.array([mark in posteriors for mark in lattice.marks])[graph.links[:, OUTPUT]] & ~is_chosen
-    excess = graph.costs_through(summed=False)
+    is_chosen = graph.arcs[:, OUTPUT] == lattice.marks.labels[chosen]
+    is_rival = np.array([mark in posteriors for mark in lattice.marks])[graph.arcs[:, OUTPUT]] & ~is_chosen
+    excess = graph.costs_through(semiring="tropical")
     handicap = excess[is_chosen].min() + _LEAD - excess[is_rival].min()
     if handicap <= 0:
         return lattice
@@ -43,9 +43,9 @@ def with_out_of_scope(lattice: ConceptLattice, best: Reading, odds: float) -> Co
     marks, states = lattice.marks.with_more([OUT_OF_SCOPE]), len(graph.finals)
     chain = [(0, states, 0, marks.labels[OUT_OF_SCOPE])]
     chain += [(states + at, states + at + 1, label, 0) for at, label in enumerate(best.heard)]
-    links, costs = np.vstack([graph.links, np.array(chain, np.int32)]), np.pad(graph.costs, (0, len(chain)))
-    costs[len(graph.costs)] = graph.backward(summed=True)[0] - math.log(gain)
-    costs[links[:, SOURCE] == 0] += math.log1p(gain)
+    arcs, costs = np.vstack([graph.arcs, np.array(chain, np.int32)]), np.pad(graph.costs, (0, len(chain)))
+    costs[len(graph.costs)] = graph.backward(semiring="log")[0] - math.log(gain)
+    costs[arcs[:, SOURCE] == 0] += math.log1p(gain)
     finals = np.concatenate([graph.finals, np.full(len(best.heard), math.inf), [0.0]])
-    graph = Graph.from_unsorted(links, costs, finals)
+    graph = Graph.from_unsorted(arcs, costs, finals)
     return ConceptLattice(lattice.words, graph, marks, lattice.phrases, lattice.lost_mass)

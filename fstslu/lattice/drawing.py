@@ -8,13 +8,13 @@ from pathlib import Path
 
 import graphviz
 
+from fstslu._io.files import FilePath, write_atomically
+from fstslu._io.palette import concept_colours
 from fstslu.errors import FstsluError, FstsluWarning, InputError
-from fstslu.files import FilePath, write_atomically
 from fstslu.lattice.concepts import ConceptLattice
-from fstslu.lattice.marks import Kind
+from fstslu.lattice.output_labels import Kind
 from fstslu.lattice.picture import Picture, Shown
 from fstslu.lattice.words import WordLattice
-from fstslu.palette import concept_colours
 
 FORMATS = ("svg", "png", "dot")
 MAX_ARCS = 80

@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from fstslu.errors import FstsluError
 from fstslu.lattice import openfst
-from fstslu.lattice.sweep import sweep
+from fstslu.lattice.shortest_distance import shortest_distance
 
 if TYPE_CHECKING:
     import pynini
 
 SOURCE, TARGET, INPUT, OUTPUT = range(4)
+Semiring = Literal["log", "tropical"]
 Arc = tuple[int, int, int, int, float]
 """Source, target, input label, output label, cost."""
 
@@ -29,15 +30,15 @@ class Graph:
     Costs are negative natural logarithms. Label 0 is epsilon. A final cost of infinity is no final state.
     """
 
-    links: np.ndarray
+    arcs: np.ndarray
     costs: np.ndarray
     finals: np.ndarray
 
     @classmethod
-    def from_unsorted(cls, links: np.ndarray, costs: np.ndarray, finals: np.ndarray) -> "Graph":
+    def from_unsorted(cls, arcs: np.ndarray, costs: np.ndarray, finals: np.ndarray) -> "Graph":
         """A graph from arcs in any order, each of which leads to a higher state."""
-        order = links[:, SOURCE].argsort(kind="stable")
-        return cls(links.take(order, 0), costs.take(order), finals)
+        order = arcs[:, SOURCE].argsort(kind="stable")
+        return cls(arcs.take(order, 0), costs.take(order), finals)
 
     @classmethod
     def from_arcs(cls, arcs: Sequence[Arc], finals: dict[int, float]) -> "Graph":
@@ -61,13 +62,13 @@ class Graph:
 
     def to_fst(self) -> "pynini.Fst":
         """The same transducer in OpenFst, with integer labels."""
-        return openfst.to_fst(self.links, self.costs, self.finals)
+        return openfst.to_fst(self.arcs, self.costs, self.finals)
 
     def relabelled(self, inputs: np.ndarray, outputs: np.ndarray) -> "Graph":
         """The same arcs with other labels, one of each for every arc."""
-        links = self.links.copy()
-        links[:, INPUT], links[:, OUTPUT] = inputs, outputs
-        return Graph(links, self.costs, self.finals)
+        arcs = self.arcs.copy()
+        arcs[:, INPUT], arcs[:, OUTPUT] = inputs, outputs
+        return Graph(arcs, self.costs, self.finals)
 
     def compose(self, fst: "pynini.Fst") -> "Graph":
         """Match this graph's outputs with the inputs of `fst`, which should be sorted by input."""
@@ -75,43 +76,43 @@ class Graph:
 
         return Graph.from_fst(pynini.compose(self.to_fst(), fst))
 
-    def forward(self, summed: bool) -> np.ndarray:
-        """The cost from the start to each state: of all paths if `summed`, else of the best."""
+    def forward(self, semiring: Semiring) -> np.ndarray:
+        """The cost from the start to each state: of all paths (log), or of the best (tropical)."""
         initial = np.full(len(self.finals), math.inf)
         initial[0] = 0.0
-        return sweep(self.links, self.costs, initial, summed, False)[0]
+        return shortest_distance(self.arcs, self.costs, initial, semiring == "log", False)[0]
 
-    def backward(self, summed: bool) -> np.ndarray:
-        """The cost from each state to the end: of all paths if `summed`, else of the best."""
-        return sweep(self.links, self.costs, self.finals, summed, True)[0]
+    def backward(self, semiring: Semiring) -> np.ndarray:
+        """The cost from each state to the end: of all paths (log), or of the best (tropical)."""
+        return shortest_distance(self.arcs, self.costs, self.finals, semiring == "log", True)[0]
 
     def depth(self, counted: np.ndarray) -> int:
         """The most `counted` arcs that one path has."""
-        counting = Graph(self.links, -1.0 * counted, np.where(self.finals < math.inf, 0.0, math.inf))
-        return int(max(-counting.backward(summed=False)[0], 0))
+        counting = Graph(self.arcs, -1.0 * counted, np.where(self.finals < math.inf, 0.0, math.inf))
+        return int(max(-counting.backward(semiring="tropical")[0], 0))
 
-    def costs_through(self, summed: bool) -> np.ndarray:
+    def costs_through(self, semiring: Semiring) -> np.ndarray:
         """For each arc, how much more the paths through it cost than all paths (or than the best one)."""
-        backward = self.backward(summed)
-        through = self.forward(summed)[self.links[:, SOURCE]] + self.costs + backward[self.links[:, TARGET]]
+        backward = self.backward(semiring)
+        through = self.forward(semiring)[self.arcs[:, SOURCE]] + self.costs + backward[self.arcs[:, TARGET]]
         return through - backward[0] if backward[0] < math.inf else through
 
     def posteriors(self) -> np.ndarray:
         """For each arc, the share of all paths' probability that passes through it."""
-        return np.exp(-self.costs_through(summed=True))
+        return np.exp(-self.costs_through(semiring="log"))
 
     def pruned(self, beam: float, max_arcs: int | None = None) -> "Graph":
         """Keep the paths within `beam` of the best, and at most `max_arcs` arcs besides the best path's."""
-        excess = self.costs_through(summed=False)
+        excess = self.costs_through(semiring="tropical")
         keep = excess <= beam + 1e-9
         if max_arcs is not None:
             keep[excess.argsort(kind="stable")[max_arcs:]] = False
         for _, arcs in self.paths():
             keep[arcs] = True
             break
-        endings = self.forward(summed=False) + self.finals
+        endings = self.forward(semiring="tropical") + self.finals
         finals = np.where(endings <= endings.min() + beam + 1e-9, self.finals, math.inf)
-        return Graph.from_fst(openfst.to_fst(self.links[keep], self.costs[keep], finals))
+        return Graph.from_fst(openfst.to_fst(self.arcs[keep], self.costs[keep], finals))
 
     def at_most(self, max_arcs: int) -> "Graph":
         """The graph itself, or the best paths of one with more arcs."""
@@ -120,12 +121,12 @@ class Graph:
     @cached_property
     def first_arcs(self) -> list[int]:
         """The arcs of state `s` are those from `first_arcs[s]` up to `first_arcs[s + 1]`."""
-        return self.links[:, SOURCE].searchsorted(np.arange(len(self.finals) + 1)).tolist()
+        return self.arcs[:, SOURCE].searchsorted(np.arange(len(self.finals) + 1)).tolist()
 
     def paths(self) -> Iterator[tuple[float, list[int]]]:
         """Every path as its cost and its arcs' indices, cheapest first. Of equals, the earlier arc wins."""
-        remaining, best = sweep(self.links, self.costs, self.finals, False, True)
-        best_arcs, targets = best.tolist(), self.links[:, TARGET].tolist()
+        remaining, best = shortest_distance(self.arcs, self.costs, self.finals, False, True)
+        best_arcs, targets = best.tolist(), self.arcs[:, TARGET].tolist()
 
         def completed(arcs: list[int]) -> list[int]:
             while (arc := best_arcs[targets[arcs[-1]] if arcs else 0]) >= 0:
@@ -138,7 +139,7 @@ class Graph:
         yield cost, arcs.copy()
         with np.errstate(invalid="ignore"):
             detours = (
-                self.costs + remaining[self.links[:, TARGET]] - remaining[self.links[:, SOURCE]]
+                self.costs + remaining[self.arcs[:, TARGET]] - remaining[self.arcs[:, SOURCE]]
             ).tolist()
             stops = (self.finals - remaining).tolist()
         # An entry is a path's first `length` arcs, then one detour; -1 stands for stopping.

@@ -37,30 +37,30 @@ class Links:
         numbers, graph = {"": 0}, lattice.graph
         whole = [_whole_word(word.piece, word.start) for word in lattice.words]
         by_label = [0, *(-1 if word is None else numbers.setdefault(word, len(numbers)) for word in whole)]
-        labels = np.array(by_label).take(graph.links[:, INPUT])
+        labels = np.array(by_label).take(graph.arcs[:, INPUT])
         times = np.array([(None, None), *((it.start_time, it.end_time) for it in lattice.words)], float)
         # A word's inner states have one way out, so each gives way to the state where the word ends.
         is_kept, states = np.ones(len(graph.finals), bool), np.arange(len(graph.finals))
-        for source, target in graph.links[labels < 0, :INPUT][::-1].tolist():
+        for source, target in graph.arcs[labels < 0, :INPUT][::-1].tolist():
             is_kept[source], states[source] = False, states[target]
         opening = labels >= 0
-        links = graph.relabelled(labels, labels).links[opening]
-        links[:, :INPUT] = (is_kept.cumsum() - 1)[states[links[:, :INPUT]]]
-        joined = Graph(links, graph.costs[opening], graph.finals[is_kept])
-        return cls(joined, list(numbers), times[graph.links[opening, INPUT]])
+        arcs = graph.relabelled(labels, labels).arcs[opening]
+        arcs[:, :INPUT] = (is_kept.cumsum() - 1)[states[arcs[:, :INPUT]]]
+        joined = Graph(arcs, graph.costs[opening], graph.finals[is_kept])
+        return cls(joined, list(numbers), times[graph.arcs[opening, INPUT]])
 
     @property
     def labels(self) -> np.ndarray:
         """Each arc's word, by its number."""
-        return self.graph.links[:, INPUT]
+        return self.graph.arcs[:, INPUT]
 
     def tokenised(self, identifier: str | int | None = None) -> WordLattice:
         """The lattice that systems read. Each distinct word is tokenised once."""
         tokens = [cached_words_in(word) for word in self.words]
         counts = np.array([len(word) for word in tokens])
-        lengths, links = counts.take(self.labels), self.graph.links
+        lengths, arcs = counts.take(self.labels), self.graph.arcs
         check_size(int(lengths.sum()))
-        graph = chained(links[:, SOURCE], links[:, TARGET], lengths, self.graph.costs, self.graph.finals)
+        graph = chained(arcs[:, SOURCE], arcs[:, TARGET], lengths, self.graph.costs, self.graph.finals)
         table = list(chain.from_iterable(tokens))
         firsts = (counts.cumsum() - counts).take(self.labels) - (lengths.cumsum() - lengths)
         rows = firsts.repeat(lengths) + np.arange(lengths.sum())
@@ -87,7 +87,7 @@ class Links:
             pynini.shortestpath(self.graph.to_fst().rmepsilon(), nshortest=count, unique=True)
         )
         for cost, arcs in best.paths():
-            yield " ".join(self.words[label] for label in best.links[arcs, OUTPUT].tolist() if label), cost
+            yield " ".join(self.words[label] for label in best.arcs[arcs, OUTPUT].tolist() if label), cost
 
     def time_of(self, arc: int) -> tuple[float, float] | None:
         """When an arc's word starts and ends, if that is known."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fstslu.storage import State, array, typed
+from fstslu._io.storage import State, array, typed
 
 if TYPE_CHECKING:
     import pynini
@@ -17,9 +17,9 @@ _VECTOR_HEADER = struct.pack("<ii6si8sii", MAGIC, 6, b"vector", 8, b"standard", 
 _CONST_COUNTS_AT = struct.calcsize("<ii5si8siiQ")
 
 
-def to_fst(links: np.ndarray, costs: np.ndarray, finals: np.ndarray, start: int = 0) -> "pynini.Fst":
+def to_fst(arcs: np.ndarray, costs: np.ndarray, finals: np.ndarray, start: int = 0) -> "pynini.Fst":
     """A tropical FST. Rows of `links` are source, target, input, output, by source."""
-    return to_fsts(links, costs, finals, [(start, len(finals), len(links))])[0]
+    return to_fsts(arcs, costs, finals, [(start, len(finals), len(arcs))])[0]
 
 
 def to_fsts(
@@ -98,27 +98,27 @@ def symbol_table(name: str, symbols: Iterable[str]) -> "pynini.SymbolTable":
 
 def fst_state(fst: "pynini.Fst") -> State:
     """A static FST as a model file holds it. OpenFst's reader trusts its input, so it never gets a file's."""
-    links, costs, finals, start = from_fst(fst)
+    arcs, costs, finals, start = from_fst(fst)
     ends = np.flatnonzero(finals < np.inf).astype(np.int32)
     weights = {"costs": costs.astype(np.float32), "finals": finals[ends].astype(np.float32)}
-    return {"states": len(finals), "start": start, "links": links, "ends": ends, **weights}
+    return {"states": len(finals), "start": start, "links": arcs, "ends": ends, **weights}
 
 
 def fst_from_state(state: State, inputs: int, outputs: int) -> "pynini.Fst":
     """The FST that gave `state`, sorted by input. Its labels must be below `inputs` and `outputs`."""
     import pynini
 
-    links = array(state["links"], np.int32, (None, 4))
+    arcs = array(state["links"], np.int32, (None, 4))
     count, start = typed(state["states"], int), typed(state["start"], int)
     if start < 0:
         return pynini.Fst()
-    if not start < count <= len(links) + 1 or (np.diff(links[:, 0]) < 0).any():
+    if not start < count <= len(arcs) + 1 or (np.diff(arcs[:, 0]) < 0).any():
         raise ValueError("a transducer's states are out of order")
     for column, bound in enumerate((count, count, inputs, outputs)):
-        array(links[:, column], np.int32, (None,), below=bound)
+        array(arcs[:, column], np.int32, (None,), below=bound)
     finals, ends = np.full(count, np.inf), array(state["ends"], np.int32, (None,), below=count)
     finals[ends] = array(state["finals"], np.float32, (len(ends),))
-    costs = array(state["costs"], np.float32, (len(links),))
+    costs = array(state["costs"], np.float32, (len(arcs),))
     if min(costs.min(initial=0), finals.min()) < -1e30:
         raise ValueError("a weight is so low that a path's sum would overflow")
-    return to_fst(links, costs, finals, start).arcsort("ilabel")
+    return to_fst(arcs, costs, finals, start).arcsort("ilabel")

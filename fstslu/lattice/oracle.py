@@ -18,10 +18,10 @@ def oracle(graph: Graph, symbols: Sequence[Hashable], reference: Sequence[Hashab
     """
     if len(graph.finals) * (len(reference) + 1) > _MAX_CELLS:
         raise FstsluError("the lattice is too large to align with its reference; prune it first")
-    remaining = graph.backward(summed=False)
+    remaining = graph.backward(semiring="tropical")
     if remaining[0] == math.inf:
         return len(reference), []
-    sources, targets = graph.links[:, SOURCE], graph.links[:, TARGET]
+    sources, targets = graph.arcs[:, SOURCE], graph.arcs[:, TARGET]
     with np.errstate(invalid="ignore"):
         detours = np.nan_to_num(graph.costs + remaining[targets] - remaining[sources], posinf=0.0)
         stops = np.where(graph.finals < math.inf, graph.finals - remaining, math.inf)

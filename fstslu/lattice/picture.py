@@ -12,7 +12,7 @@ import numpy as np
 from fstslu.errors import FstsluError
 from fstslu.lattice.concepts import ConceptLattice
 from fstslu.lattice.graph import SOURCE, TARGET, Graph
-from fstslu.lattice.marks import EPSILON, Kind, Mark
+from fstslu.lattice.output_labels import EPSILON, Kind, OutputLabel
 from fstslu.lattice.words import Word, WordLattice
 from fstslu.text import tokenise
 
@@ -28,7 +28,7 @@ class Shown(NamedTuple):
     target: int
     parts: tuple[int, ...]
     labels: tuple[int, ...]
-    marks: tuple[Mark, ...]
+    marks: tuple[OutputLabel, ...]
     cost: float
     posterior: float
     rank: int
@@ -40,7 +40,7 @@ class Shown(NamedTuple):
         return [mark.name for mark in self.marks if mark.kind is kind]
 
     @property
-    def intent(self) -> Mark:
+    def intent(self) -> OutputLabel:
         """The intent that it outputs, or `EPSILON`."""
         return next((it for it in self.marks if it.kind in (Kind.INTENT, Kind.OUT_OF_SCOPE)), EPSILON)
 
@@ -67,18 +67,18 @@ class Picture:
         lattice = as_concepts(given)
         graph, count = _with_one_end(lattice.graph), len(lattice.graph.costs)
         ranks = _choose(graph, max_arcs, count)
-        endings = dict(zip(graph.links[count:, SOURCE].tolist(), range(count, len(graph.costs)), strict=True))
+        endings = dict(zip(graph.arcs[count:, SOURCE].tolist(), range(count, len(graph.costs)), strict=True))
         for path in paths:
             rank = max(ranks.values(), default=0) + 1
-            for arc in (*path, endings[int(graph.links[path[-1], TARGET]) if path else 0]):
+            for arc in (*path, endings[int(graph.arcs[path[-1], TARGET]) if path else 0]):
                 ranks.setdefault(arc, rank)
         posteriors, arcs = graph.posteriors(), []
         for arc, rank in sorted(ranks.items()):
-            source, target, label, output = graph.links[arc].tolist()
+            source, target, label, output = graph.arcs[arc].tolist()
             parts, marks = (arc,) if arc < count else (), (lattice.marks[output],) if output else ()
             weights = float(graph.costs[arc]), min(1.0, float(posteriors[arc]))
             arcs.append(Shown(source, target, parts, lattice.word_labels(label), marks, *weights, rank))
-        total = float(graph.backward(summed=True)[0])
+        total = float(graph.backward(semiring="log")[0])
         return cls(lattice, _renumbered(_folded(_tagged(arcs))), sum(arc < count for arc in ranks), total)
 
     @cached_property
@@ -95,7 +95,7 @@ class Picture:
             return "The lattice has no path."
         if self.kept == count:
             return ""
-        share = min(math.exp(self.total - self.graph.backward(summed=True)[0]), 0.999)
+        share = min(math.exp(self.total - self.graph.backward(semiring="log")[0]), 0.999)
         held = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         return f"Pruned for drawing: {self.kept:,} of {count:,} arcs, with {held} of the probability."
 
@@ -133,21 +133,21 @@ def as_concepts(lattice: WordLattice | ConceptLattice) -> ConceptLattice:
     """A word lattice as the concept lattice that outputs nothing."""
     if isinstance(lattice, ConceptLattice):
         return lattice
-    links = lattice.graph.links.copy()
-    links[:, -1] = 0
-    return ConceptLattice(lattice, Graph(links, lattice.graph.costs, lattice.graph.finals), [EPSILON])
+    arcs = lattice.graph.arcs.copy()
+    arcs[:, -1] = 0
+    return ConceptLattice(lattice, Graph(arcs, lattice.graph.costs, lattice.graph.finals), [EPSILON])
 
 
 class _Routes:
     """The best path through each arc of a graph whose one final state is its last."""
 
     def __init__(self, graph: Graph) -> None:
-        self._links, self._end = graph.links, len(graph.finals) - 1
-        self.excess = graph.costs_through(summed=False)
+        self._links, self._end = graph.arcs, len(graph.finals) - 1
+        self.excess = graph.costs_through(semiring="tropical")
         # Of the arcs at a state, the one with the best path is assigned last.
         order = self.excess.argsort(kind="stable")[::-1]
         self._into, self._out = np.zeros((2, len(graph.finals)), int)
-        self._into[graph.links[order, TARGET]], self._out[graph.links[order, SOURCE]] = order, order
+        self._into[graph.arcs[order, TARGET]], self._out[graph.arcs[order, SOURCE]] = order, order
 
     def through(self, arc: int) -> list[int]:
         path = [arc]
@@ -165,7 +165,7 @@ def _with_one_end(graph: Graph) -> Graph:
     endings = np.zeros((len(states), 4), np.int32)
     endings[:, SOURCE], endings[:, TARGET] = states, end
     return Graph(
-        np.vstack([graph.links, endings]),
+        np.vstack([graph.arcs, endings]),
         np.append(graph.costs, graph.finals[states]),
         np.append(np.full(end, math.inf), 0.0),
     )

@@ -32,7 +32,7 @@ def sausage(graph: Graph, symbols: np.ndarray) -> list[Position]:
     if _is_sausage(graph):
         arcs, masses = list(best), [defaultdict[int, float](float) for _ in best]
         shares = graph.posteriors().tolist()
-        for at, symbol, share in zip(graph.links[:, SOURCE].tolist(), symbols.tolist(), shares, strict=True):
+        for at, symbol, share in zip(graph.arcs[:, SOURCE].tolist(), symbols.tolist(), shares, strict=True):
             masses[at][symbol] += share
     else:
         gap = [None] * _ROOM
@@ -48,25 +48,25 @@ def sausage(graph: Graph, symbols: np.ndarray) -> list[Position]:
     return positions
 
 
-def best_words(links: Links) -> list[tuple[str, tuple[float, float] | None, float]]:
+def best_words(arcs: Links) -> list[tuple[str, tuple[float, float] | None, float]]:
     """Each word of the best path, with its times and its posterior in the sausage."""
-    shares = {arc: choices for choices, arc in sausage(links.graph, links.labels)}
-    labelled = ((arc, int(links.labels[arc])) for arc in links.best_path())
-    return [(links.words[it], links.time_of(arc), shares.get(arc, {}).get(it, 0.0)) for arc, it in labelled]
+    shares = {arc: choices for choices, arc in sausage(arcs.graph, arcs.labels)}
+    labelled = ((arc, int(arcs.labels[arc])) for arc in arcs.best_path())
+    return [(arcs.words[it], arcs.time_of(arc), shares.get(arc, {}).get(it, 0.0)) for arc, it in labelled]
 
 
 def _is_sausage(graph: Graph) -> bool:
-    steps = graph.links[:, TARGET] - graph.links[:, SOURCE]
+    steps = graph.arcs[:, TARGET] - graph.arcs[:, SOURCE]
     return bool((steps == 1).all() and np.isinf(graph.finals[:-1]).all())
 
 
 def _aligned(graph: Graph, symbols: np.ndarray, pivot: np.ndarray) -> list[defaultdict[int, float]]:
     """For each position of `pivot`, the posterior of each symbol that is aligned with it."""
-    forward, posteriors = graph.forward(summed=True), graph.posteriors()
+    forward, posteriors = graph.forward(semiring="log"), graph.posteriors()
     kept = np.flatnonzero(posteriors > _NEGLIGIBLE**2)
     if max(len(kept), len(forward)) * len(pivot) > _MAX_CELLS:
         raise FstsluError("the lattice is too large to make a sausage of; prune it first")
-    sources, targets = graph.links[kept, SOURCE], graph.links[kept, TARGET]
+    sources, targets = graph.arcs[kept, SOURCE], graph.arcs[kept, TARGET]
     # Each arc's share of the paths that reach its target.
     shares = np.exp(forward[targets] - forward[sources] - graph.costs[kept])
     arcs = list(zip(sources.tolist(), targets.tolist(), symbols[kept].tolist(), shares.tolist(), strict=True))

@@ -11,8 +11,8 @@ import numpy as np
 from fstslu.lattice.concepts import ConceptLattice, Reading
 from fstslu.lattice.graph import OUTPUT, Graph
 from fstslu.lattice.links import Links
-from fstslu.lattice.marks import Kind, Mark
 from fstslu.lattice.oracle import oracle
+from fstslu.lattice.output_labels import Kind, OutputLabel
 from fstslu.lattice.sausage import best_words, sausage
 from fstslu.lattice.words import WordLattice
 from fstslu.text import words_of
@@ -36,10 +36,10 @@ class WordView:
 
     def info(self) -> Row:
         """Its sizes, and how long it lasts."""
-        links = self._links
-        ends = links.times[~np.isnan(links.times).any(1), 1]
+        arcs = self._links
+        ends = arcs.times[~np.isnan(arcs.times).any(1), 1]
         duration = {"seconds": float(ends.max())} if len(ends) else {}
-        return {**_sizes(links.graph), "words": len(set(links.labels.tolist()) - {0}), **duration}
+        return {**_sizes(arcs.graph), "words": len(set(arcs.labels.tolist()) - {0}), **duration}
 
     def best(self) -> Row:
         """The best path, with each word's times and confidence."""
@@ -57,14 +57,14 @@ class WordView:
 
     def posteriors(self, least: float) -> Row:
         """Each word's posterior, summed over the links that have the same times, or else the same nodes."""
-        links, found = self._links, dict[Hashable, Row]()
+        arcs, found = self._links, dict[Hashable, Row]()
         for arc, (link, share) in enumerate(
-            zip(links.graph.links.tolist(), links.graph.posteriors().tolist(), strict=True)
+            zip(arcs.graph.arcs.tolist(), arcs.graph.posteriors().tolist(), strict=True)
         ):
             source, target, label, _ = link
             if label:
-                where = _times(links.time_of(arc)) or {"from": source, "to": target}
-                row = {"word": links.words[label], **where, "posterior": 0.0}
+                where = _times(arcs.time_of(arc)) or {"from": source, "to": target}
+                row = {"word": arcs.words[label], **where, "posterior": 0.0}
                 found.setdefault((label, *where.items()), row)["posterior"] += share
         rows = sorted(
             found.values(),
@@ -93,7 +93,7 @@ class ConceptView:
 
     def info(self) -> Row:
         """Its sizes, and what pruning has cost."""
-        marks = [self._lattice.marks[label] for label in set(self._graph.links[:, OUTPUT].tolist())]
+        marks = [self._lattice.marks[label] for label in set(self._graph.arcs[:, OUTPUT].tolist())]
         kinds = {"intents": Kind.INTENT, "concepts": Kind.OPEN}
         counts = {name: sum(mark.kind is kind for mark in marks) for name, kind in kinds.items()}
         return {**_sizes(self._graph), **counts, "lost_mass": _rounded(self._lattice.lost_mass)}
@@ -104,7 +104,7 @@ class ConceptView:
 
     def nbest(self, count: int) -> Row:
         """The best distinct readings. A score is the log posterior of the reading's best path."""
-        total, found = float(self._graph.backward(summed=True)[0]), dict[str, Row]()
+        total, found = float(self._graph.backward(semiring="log")[0]), dict[str, Row]()
         for reading in islice(self._lattice.readings(), count * _PATHS_A_READING):
             row = self._reading(reading)
             found.setdefault(json.dumps(row), {**row, "score": _rounded(total - reading.cost)})
@@ -132,7 +132,7 @@ class ConceptView:
 
     def sausage(self, least: float) -> Row:
         """The confusion network of the concepts' names."""
-        marks, labels = self._lattice.marks, self._graph.links[:, OUTPUT]
+        marks, labels = self._lattice.marks, self._graph.arcs[:, OUTPUT]
         names = [mark.name if mark.kind is Kind.OPEN else "" for mark in marks]
         return _sausage(self._graph, labels * (marks.kinds[labels] == Kind.OPEN), names, least)
 
@@ -140,7 +140,7 @@ class ConceptView:
         """The path with the fewest errors against the names of `concepts`."""
         names = [mark.name if mark.kind is Kind.OPEN else None for mark in self._lattice.marks]
         counts, arcs = _oracle(
-            self._graph, [names[it] for it in self._graph.links[:, OUTPUT].tolist()], concepts
+            self._graph, [names[it] for it in self._graph.arcs[:, OUTPUT].tolist()], concepts
         )
         return {**self._reading(self._lattice.reading(arcs)), **counts}
 
@@ -155,7 +155,7 @@ class ConceptView:
         return {"text": text, **_intent(reading.intent), "concepts": concepts}
 
 
-def _intent(mark: Mark) -> Row:
+def _intent(mark: OutputLabel) -> Row:
     return {"intent": mark.name if mark.kind is Kind.INTENT else None} if mark.kind else {}
 
 
@@ -172,9 +172,9 @@ def _likely(rows: Sequence[Row], least: float) -> list[Row]:
 
 
 def _sizes(graph: Graph) -> Row:
-    free = Graph(graph.links, np.zeros(len(graph.costs)), np.where(graph.finals < math.inf, 0.0, math.inf))
+    free = Graph(graph.arcs, np.zeros(len(graph.costs)), np.where(graph.finals < math.inf, 0.0, math.inf))
     # Counted as a logarithm, since there may be more paths than a float can hold.
-    log_paths = min(-float(free.backward(summed=True)[0]), math.log(1e300))
+    log_paths = min(-float(free.backward(semiring="log")[0]), math.log(1e300))
     paths = round(math.exp(log_paths)) if log_paths < math.log(1e9) else _rounded(math.exp(log_paths))
     return {"states": len(graph.finals), "arcs": len(graph.costs), "paths": paths}
 

@@ -81,8 +81,8 @@ def _heard_in(text: str) -> list[Word]:
 
 @lru_cache(maxsize=64)
 def _chain(length: int) -> Graph:
-    links = np.arange(length, dtype=np.int32)[:, None] + np.array([0, 1, 1, 1], np.int32)
-    return Graph(links, np.zeros(length), np.append(np.full(length, math.inf), 0.0))
+    arcs = np.arange(length, dtype=np.int32)[:, None] + np.array([0, 1, 1, 1], np.int32)
+    return Graph(arcs, np.zeros(length), np.append(np.full(length, math.inf), 0.0))
 
 
 class WordString(NamedTuple):
@@ -120,7 +120,7 @@ class WordLattice:
         """Like `of`, but refuses a lattice with a path far longer than any utterance."""
         lattice = cls.of(given)
         if len(lattice.words) > MAX_WORDS:
-            longest = lattice.graph.depth(lattice.graph.links[:, INPUT] > 0)
+            longest = lattice.graph.depth(lattice.graph.arcs[:, INPUT] > 0)
             if longest > MAX_WORDS:
                 raise FstsluError(f"the lattice has a path of {longest:,} words; the limit is {MAX_WORDS:,}")
         return lattice
@@ -165,12 +165,12 @@ class WordLattice:
         # The state after a word has that word's label as its number.
         heads = [labels[0] for labels, _ in best if labels]
         order = heads + [label for labels, _ in best for label in labels[1:]]
-        links = np.array(order, np.int32)[:, None] - _BEFORE
-        links[: len(heads), SOURCE] = 0
+        arcs = np.array(order, np.int32)[:, None] - _BEFORE
+        arcs[: len(heads), SOURCE] = 0
         finals = [math.inf] * (len(words) + 1)
         for labels, cost in best:
             finals[labels[-1] if labels else 0] = cost
-        graph = Graph(links, np.zeros(len(links)), np.array(finals))
+        graph = Graph(arcs, np.zeros(len(arcs)), np.array(finals))
         lost_mass = max(1 - sum([math.exp(-cost) for cost in own_costs]), 0.0) if own_costs else 0.0
         lattice = cls(graph, words, None, identifier, None, own_costs, lost_mass)
         vars(lattice)["_best_strings"] = best
@@ -190,7 +190,7 @@ class WordLattice:
         finals = np.full(len(self.graph.finals), math.inf)
         for labels, cost in strings:
             finals[labels[-1] if labels else 0] = cost
-        lattice = WordLattice(Graph(self.graph.links, self.graph.costs, finals), self.words, None, self.id)
+        lattice = WordLattice(Graph(self.graph.arcs, self.graph.costs, finals), self.words, None, self.id)
         vars(lattice)["_best_strings"] = strings
         return lattice
 
@@ -227,7 +227,7 @@ class WordLattice:
         return notebook_svg(self)
 
     def _word_acceptor(self, graph: Graph) -> "pynini.Fst":
-        numbers = self.vocabulary[1][graph.links[:, INPUT]]
+        numbers = self.vocabulary[1][graph.arcs[:, INPUT]]
         return graph.relabelled(numbers, numbers).to_fst()
 
     def spell(self, labels: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
@@ -259,9 +259,9 @@ class WordLattice:
         if graph is self.graph:
             acceptor = self._word_acceptor(graph).rmepsilon()
             best = Graph.from_fst(pynini.shortestpath(acceptor, nshortest=count, unique=True))
-            return [[w for w in best.links[arcs, INPUT].tolist() if w] for _, arcs in best.paths()]
+            return [[w for w in best.arcs[arcs, INPUT].tolist() if w] for _, arcs in best.paths()]
         # On a long lattice with tied costs, OpenFst's determinisation may never end.
-        numbers = self.vocabulary[1][graph.links[:, INPUT]]
+        numbers = self.vocabulary[1][graph.arcs[:, INPUT]]
         said = (numbers[arcs] for _, arcs in islice(graph.paths(), count))
         return list(map(list, dict.fromkeys(tuple(it[it > 0].tolist()) for it in said)))
 
@@ -269,23 +269,23 @@ class WordLattice:
         # Composing with the best sequences collects each one's other paths.
         graph = _searchable(self.graph, count)
         sequences = self._sequences(graph, count)
-        labels = graph.links[:, INPUT]
+        labels = graph.arcs[:, INPUT]
         matches = graph.relabelled(labels, self.vocabulary[1][labels]).compose(_prefix_tree(sequences))
-        summed = matches.forward(summed=True) + matches.finals - self.graph.backward(summed=True)[0]
-        shortest = matches.forward(summed=False)
+        summed = matches.forward(semiring="log") + matches.finals - self.graph.backward(semiring="log")[0]
+        shortest = matches.forward(semiring="tropical")
         # Each sequence ends on an arc that outputs its number; trace the best path back from there.
-        arrivals = shortest[matches.links[:, SOURCE]] + matches.costs
+        arrivals = shortest[matches.arcs[:, SOURCE]] + matches.costs
         by_arrival = np.argsort(-arrivals, kind="stable")
         best_into = np.zeros(len(shortest), int)
-        best_into[matches.links[by_arrival, TARGET]] = by_arrival
-        links, best_arc = matches.links.tolist(), best_into.tolist()
+        best_into[matches.arcs[by_arrival, TARGET]] = by_arrival
+        arcs, best_arc = matches.arcs.tolist(), best_into.tolist()
         found: dict[int, WordString] = {}
         ends = np.flatnonzero(summed < math.inf)
         for end in ends[(shortest + matches.finals)[ends].argsort(kind="stable")].tolist():
             path, state = [], end
-            number = links[best_arc[end]][3]
+            number = arcs[best_arc[end]][3]
             while state:
-                state, _, label, _ = links[best_arc[state]]
+                state, _, label, _ = arcs[best_arc[state]]
                 if label:
                     path.append(label)
             known = found.get(number, WordString(path[::-1], math.inf))

@@ -15,7 +15,7 @@ import numpy as np
 from fstslu.grammar.builtin import function_words
 from fstslu.lattice import Graph, WordLattice
 from fstslu.lattice.graph import INPUT
-from fstslu.lattice.sweep import fastest
+from fstslu.lattice.shortest_distance import fastest
 
 Shares = dict[int, float]
 """By class, the greatest first. What they leave is the share of the classes that are dropped."""
@@ -67,7 +67,7 @@ class Negations(NamedTuple):
         if self.kinds.keys().isdisjoint(words.vocabulary[0]):
             return None
         arcs = next(words.graph.paths(), (0.0, []))[1]
-        first = [words.words[it - 1].word for it in words.graph.links[:, INPUT].take(arcs).tolist() if it]
+        first = [words.words[it - 1].word for it in words.graph.arcs[:, INPUT].take(arcs).tolist() if it]
         kinds = dict.fromkeys(first, _AFFIRMED)
         for at, word in enumerate(first, 1):
             if word in self.kinds:
@@ -79,12 +79,12 @@ class Negations(NamedTuple):
         (distinct, numbers), kind_of = words.vocabulary, self.kinds.get
         kinds = np.array([_PLAIN, *[kind_of(word, _PLAIN) for word in distinct]]).take(numbers)
         compose = fastest(_compose, len(graph.costs))
-        links, costs, totals, size = compose(graph.links, graph.costs, graph.finals, kinds, _TABLE)
+        arcs, costs, totals, size = compose(graph.arcs, graph.costs, graph.finals, kinds, _TABLE)
         ranked = sorted([(cost, it) for it, cost in enumerate(totals.tolist()) if cost < math.inf])
         masses = {it: math.exp(ranked[0][0] - cost) for cost, it in ranked}
         total = sum(masses.values())
         shares = {it: mass / total for it, mass in masses.items() if mass * _MUCH_LIKELIER > 1}
-        return Graph(links, costs, class_finals(size, shares)), shares
+        return Graph(arcs, costs, class_finals(size, shares)), shares
 
 
 @cache
@@ -107,7 +107,7 @@ def class_finals(size: int, classes: Iterable[int]) -> np.ndarray:
 
 
 def _compose(
-    links: np.ndarray, costs: np.ndarray, finals: np.ndarray, kinds: np.ndarray, table: np.ndarray
+    arcs: np.ndarray, costs: np.ndarray, finals: np.ndarray, kinds: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """The lattice composed with the automaton: its links and costs, each class's cost, and how many states.
 
@@ -126,7 +126,7 @@ def _compose(
     count = arcs_end = 0
     for state in range(end):
         firsts[state + 1], arcs_start = firsts[state] + sizes[state], arcs_end
-        while arcs_end < len(costs) and links[arcs_end, 0] == state:
+        while arcs_end < len(costs) and arcs[arcs_end, 0] == state:
             arcs_end += 1
         for place in range(sizes[state]):
             distance, now, rank = distances[state, place], held[state, place], 0
@@ -137,7 +137,7 @@ def _compose(
             for arc in range(arcs_start, arcs_end + (finals[state] < math.inf)):
                 target, label, cost, after = end, 0, finals[state], now % _CLASSES
                 if arc < arcs_end:
-                    target, label, cost = int(links[arc, 1]), int(links[arc, 2]), costs[arc]
+                    target, label, cost = int(arcs[arc, 1]), int(arcs[arc, 2]), costs[arc]
                     after = table[now, kinds[label]] if label else now
                 at = 0
                 while at < sizes[target] and held[target, at] != after:

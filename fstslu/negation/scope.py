@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import regex
 
+from fstslu._io.storage import State, typed
 from fstslu.corpus import Parse
 from fstslu.grammar.builtin import function_words, word_table
-from fstslu.storage import State, typed
 from fstslu.text import Token, tokenise, words_of
 
 _BREAK = regex.compile(r"[,;:.!?—，。；！？]")

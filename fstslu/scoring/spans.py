@@ -12,14 +12,14 @@ from fstslu.text import Token, tokenise
 Located = Counter[tuple[str, Hashable]]
 
 
-class Labels(NamedTuple):
+class Comparable(NamedTuple):
     """A parse's spans and labelled words, placed so that equal keys are the same answer."""
 
     spans: Located
     words: Located
 
 
-def comparable_labels(reference: Parse, hypothesis: Parse) -> tuple[Labels, Labels]:
+def comparable_labels(reference: Parse, hypothesis: Parse) -> tuple[Comparable, Comparable]:
     """Both parses' labels, by character offsets if the texts are equal and else by aligned words."""
     tokens = tokenise(reference.text)
     if reference.text == hypothesis.text:
@@ -43,21 +43,21 @@ def word_tags(parse: Parse, tokens: list[Token]) -> list[str]:
     return tags
 
 
-def _by_offsets(parse: Parse, tokens: list[Token]) -> Labels:
+def _by_offsets(parse: Parse, tokens: list[Token]) -> Comparable:
     # Where a wordless concept stands is arbitrary.
     spans: Located = Counter(
         (concept.name, (concept.start, concept.end) if concept.start < concept.end else ())
         for concept in parse.concepts
     )
-    return Labels(spans, _labelled_words(parse, tokens, range(len(tokens))))
+    return Comparable(spans, _labelled_words(parse, tokens, range(len(tokens))))
 
 
-def _by_words(parse: Parse, tokens: list[Token], positions: Sequence[int]) -> Labels:
+def _by_words(parse: Parse, tokens: list[Token], positions: Sequence[int]) -> Comparable:
     spans: Located = Counter(
         (concept.name, tuple(positions[index] for index in _covered(concept, tokens)))
         for concept in parse.concepts
     )
-    return Labels(spans, _labelled_words(parse, tokens, positions))
+    return Comparable(spans, _labelled_words(parse, tokens, positions))
 
 
 def _labelled_words(parse: Parse, tokens: list[Token], positions: Sequence[int]) -> Located:

@@ -12,8 +12,8 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from fstslu import inspector
-from fstslu.answering.batches import Answer
-from fstslu.answering.requests import Request, read_request
+from fstslu.batch.batches import Answer
+from fstslu.batch.requests import Request, read_request
 from fstslu.corpus.rows import read_string
 from fstslu.errors import FstsluError, InputError
 from fstslu.inspector.data import READINGS

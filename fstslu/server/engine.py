@@ -11,11 +11,11 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
 
-from fstslu.answering.batches import Answer, answer_in_batches
-from fstslu.answering.requests import Request
+from fstslu.batch.batches import Answer, answer_in_batches
+from fstslu.batch.batching import runs
+from fstslu.batch.requests import Request
 from fstslu.errors import FstsluError
 from fstslu.model import Model
-from fstslu.runs import runs
 
 Result = TypeVar("Result")
 Log = Callable[[list[Answer]], None]

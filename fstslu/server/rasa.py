@@ -5,7 +5,7 @@ from typing import Any
 
 from fstslu.corpus import Concept, Parse
 from fstslu.corpus.rasa_marks import split_name
-from fstslu.decoder import BEAMS
+from fstslu.decode.pipeline import BEAMS
 from fstslu.lattice import Kind, WordLattice
 from fstslu.model import Model
 from fstslu.text import tokenise

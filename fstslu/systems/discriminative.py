@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fstslu._jit import called, kernel, subroutine, wide
 from fstslu.features.sentences import feature_room
+from fstslu.features.tagset import OUT_OF_SCOPE_LABEL
 from fstslu.features.templates import Index, find_pairs, unpack
 from fstslu.features.vocabulary import CONTENT, END, JOINER, KIND, NEGATION, NUMERAL, START
-from fstslu.jit import called, kernel, subroutine, wide
+from fstslu.intent import Classifier, classify
+from fstslu.intent.rejection import TERMS, Rejector, rejection_odds
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
 from fstslu.lattice.words import STRINGS, WordString
-from fstslu.systems.basis import Basis
-from fstslu.systems.labels import OUT_OF_SCOPE_LABEL
-from fstslu.systems.maxent import MaxEnt, classify
-from fstslu.systems.maxent.rejection import TERMS, Rejector, rejection_odds
-from fstslu.systems.protocol import Setting
+from fstslu.systems.base import ParseContext
+from fstslu.systems.frontend import Frontend
 
 # The shortcut tags under all intents but the least likely, which together have at most this posterior.
 _UNSWEPT = 0.025
@@ -34,23 +34,23 @@ class Discriminative(ABC):
     since the last of 64 depend on the order in which a process has loaded its kernels.
     """
 
-    basis: Basis
+    frontend: Frontend
 
-    def lattice(self, words: WordLattice, setting: Setting, beam: float) -> ConceptLattice:
+    def lattice(self, words: WordLattice, setting: ParseContext, beam: float) -> ConceptLattice:
         """A path costs `-log P(words) - log P(intent, concepts | words)`."""
         strings = words.strings(STRINGS)
-        records = self.basis.encode_strings(words, strings, setting)
+        records = self.frontend.encode_strings(words, strings, setting)
         costs, count, arcs = np.array([string.cost for string in strings]), 512, np.empty((0, 5))
         while count > len(arcs):
             arcs = np.empty((count, 5))
             count, end = self.write_arcs(records, costs, beam, arcs)
         phrases = _number_phrases(arcs[:count], strings, len(words.words))
         *parts, mass = finish(arcs[:count], end)
-        return ConceptLattice(words, Graph(*parts), self.basis.labels.marks, phrases, max(0.0, 1 - mass))
+        return ConceptLattice(words, Graph(*parts), self.frontend.labels.marks, phrases, max(0.0, 1 - mass))
 
     @abstractmethod
     def write_arcs(self, records: bytes, costs: np.ndarray, beam: float, arcs: np.ndarray) -> tuple[int, int]:
-        """Write the strings' readings with `add_arc`, labelled as `basis.labels` says. `costs` rise.
+        """Write the strings' readings with `add_arc`, labelled as `frontend.labels` says. `costs` rise.
 
         Returns the number of arcs, which may be more than there was room for, and the final state.
         """
@@ -78,10 +78,10 @@ def phrase_label(first: int, length: int) -> int:
 
 
 class Shared(NamedTuple):
-    """`Basis.arrays` inside a kernel, and work space for `in_scope_score`."""
+    """`Frontend.arrays` inside a kernel, and work space for `in_scope_score`."""
 
     index: Index  # type: ignore[assignment]
-    maxent: MaxEnt
+    classifier: Classifier
     rejector: Rejector
     state_starts: np.ndarray
     state_tags: np.ndarray
@@ -94,22 +94,22 @@ class Shared(NamedTuple):
 def prepare(
     arrays: Any, records: bytes
 ) -> tuple[Shared, np.ndarray, np.ndarray, int, np.ndarray, np.ndarray]:
-    """The basis, the unpacked sentences, the most rows that one has, and room for features and posteriors."""
+    """The frontend, the unpacked sentences, the most rows of one, and room for features and posteriors."""
     tokens, starts = unpack(records)
     longest = 0
     for number in range(len(starts) - 1):
         longest = max(longest, starts[number + 1] - starts[number])
-    models = Index(*arrays[0]), MaxEnt(*arrays[1]), Rejector(*arrays[2])
-    basis = Shared(*models, arrays[3], arrays[4], arrays[5], np.empty((longest, 2)), np.empty(_TERM_COUNT))
+    models = Index(*arrays[0]), Classifier(*arrays[1]), Rejector(*arrays[2])
+    frontend = Shared(*models, arrays[3], arrays[4], arrays[5], np.empty((longest, 2)), np.empty(_TERM_COUNT))
     features = np.empty(feature_room(longest), np.int32)
-    return basis, tokens, starts, longest, features, np.empty(len(basis.maxent.bias) + 1)
+    return frontend, tokens, starts, longest, features, np.empty(len(frontend.classifier.bias) + 1)
 
 
 @subroutine
-def classified(basis: Shared, sentence: np.ndarray, features: np.ndarray, posteriors: np.ndarray) -> bool:
+def classified(frontend: Shared, sentence: np.ndarray, features: np.ndarray, posteriors: np.ndarray) -> bool:
     """Find a sentence's pairs and its intents' posteriors, and say whether it has any word."""
-    find_pairs(basis.index, sentence)
-    classify(basis.maxent, basis.index, sentence, features, posteriors)
+    find_pairs(frontend.index, sentence)
+    classify(frontend.classifier, frontend.index, sentence, features, posteriors)
     return len(sentence) > 1
 
 
@@ -117,9 +117,9 @@ def classified(basis: Shared, sentence: np.ndarray, features: np.ndarray, poster
 def likeliest(posteriors: np.ndarray) -> int:
     """The first of the groups with the highest posterior."""
     best = 0
-    for group in range(len(posteriors)):
-        if posteriors[group] > posteriors[best]:
-            best = group
+    for intent_id in range(len(posteriors)):
+        if posteriors[intent_id] > posteriors[best]:
+            best = intent_id
     return best
 
 
@@ -140,7 +140,7 @@ def finish_rows(
     confidences: np.ndarray,
     sentence: np.ndarray,
     posteriors: np.ndarray,
-    basis: Shared,
+    frontend: Shared,
     features: np.ndarray,
 ) -> int:
     """Finish one text's rows, whose concepts hold an opening tag, two tokens, and the swept intents' mass.
@@ -148,15 +148,15 @@ def finish_rows(
     A concept's posterior sums over the intents that allow it. Each that was not swept is taken to tag as the
     swept ones do on average. Returns the number of rows left: one, if the text is rejected.
     """
-    intent, tagged, least = rows[0, 0], basis.tagged, swept_from(posteriors)
+    intent, tagged, least = rows[0, 0], frontend.tagged, swept_from(posteriors)
     for at in range(len(sentence)):
         tagged[at, 0] = tagged[at, 1] = 0.0
     for row in range(1, len(rows)):
         allowing = swept = 0.0
-        for group in range(len(posteriors)):
-            if basis.state_of[rows[row, 0], group] >= 0:
-                allowing += posteriors[group]
-                swept += posteriors[group] * (posteriors[group] >= least or group == intent)
+        for intent_id in range(len(posteriors)):
+            if frontend.state_of[rows[row, 0], intent_id] >= 0:
+                allowing += posteriors[intent_id]
+                swept += posteriors[intent_id] * (posteriors[intent_id] >= least or intent_id == intent)
         confidences[row] = min(confidences[row] * allowing / swept, 1.0)
         first, last = rows[row, 1], rows[row, 2]
         for at in range(first, last + 1):
@@ -173,8 +173,8 @@ def finish_rows(
         # Inside a value, a negation counts only at the start of the sentence.
         rows[0, 2] |= sentence[at, KIND] == NEGATION and not (tagged[at, 0] > 0 and has_content)
         has_content |= sentence[at, KIND] == CONTENT
-    model, null = (basis.index, basis.maxent, basis.rejector), len(posteriors) - 2
-    odds = rejection_odds(model, sentence, features, wide(intent), tagged, basis.terms)
+    model, null = (frontend.index, frontend.classifier, frontend.rejector), len(posteriors) - 2
+    odds = rejection_odds(model, sentence, features, wide(intent), tagged, frontend.terms)
     gain, count = max(odds * posteriors[intent] - posteriors[null], 0.0), len(rows)
     if odds > 1:
         rows[0, 0], confidences[0], count = null, posteriors[null] + gain, 1

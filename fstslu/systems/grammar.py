@@ -3,20 +3,20 @@
 import json
 import math
 
+from fstslu._io.storage import State
 from fstslu.grammar.matching import MAX_EDITS, Match
-from fstslu.lattice import Kind, Mark, Reading, Span, WordLattice
-from fstslu.lattice.listed import ListedLattice
-from fstslu.lattice.marks import OUT_OF_SCOPE
-from fstslu.storage import State
+from fstslu.lattice import Kind, OutputLabel, Reading, Span, WordLattice
+from fstslu.lattice.nbest import NbestLattice
+from fstslu.lattice.output_labels import OUT_OF_SCOPE
+from fstslu.systems.base import ParseContext
 from fstslu.systems.match_masses import match_masses
-from fstslu.systems.protocol import Setting
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def grammar_lattice(
-    words: WordLattice, setting: Setting, max_edits: int = MAX_EDITS
-) -> tuple[ListedLattice, Match | None]:
+    words: WordLattice, setting: ParseContext, max_edits: int = MAX_EDITS
+) -> tuple[NbestLattice, Match | None]:
     """The lattice, and its best match unless the grammar abstains.
 
     What the matches leave of the probability goes to one out-of-scope path.
@@ -28,7 +28,7 @@ def grammar_lattice(
         heard = next(iter(words.strings(1)), ([], 0.0))[0]
         readings.append(Reading(heard, OUT_OF_SCOPE, [], [], [], -math.log(max(left, 1e-6))))
     best, mass = max(weighed, key=lambda it: it[1], default=(None, 0.0))
-    return ListedLattice(words, readings, lost_mass), best if mass > left else None
+    return NbestLattice(words, readings, lost_mass), best if mass > left else None
 
 
 class GrammarVoter:
@@ -43,10 +43,10 @@ class GrammarVoter:
 
     from_state = train
 
-    def lattice(self, words: WordLattice, setting: Setting, beam: float) -> ListedLattice:
+    def lattice(self, words: WordLattice, setting: ParseContext, beam: float) -> NbestLattice:
         """The matches."""
         lattice, best = grammar_lattice(words, setting)
-        return ListedLattice(words, [it for it in lattice.readings() if best and it.intent != OUT_OF_SCOPE])
+        return NbestLattice(words, [it for it in lattice.readings() if best and it.intent != OUT_OF_SCOPE])
 
     def state(self) -> State:
         """The model holds the grammar."""
@@ -60,5 +60,5 @@ def _reading(match: Match, mass: float) -> Reading:
         for name, first, last, value, as_said in match.concepts
     ]
     extents = [(concept.first, concept.last) for concept in match.concepts]
-    intent = Mark(Kind.INTENT, match.template.intent)
+    intent = OutputLabel(Kind.INTENT, match.template.intent)
     return Reading(labels, intent, spans, extents, [match.template.place], -math.log(mass))

@@ -7,4 +7,4 @@ class Logpos(Crf):
     """A maximum-entropy Markov model."""
 
     name = "logpos"
-    recipe = Crf.recipe._replace(is_local=True)
+    params = Crf.params._replace(is_local=True)

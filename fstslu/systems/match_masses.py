@@ -20,7 +20,7 @@ _UNGRAMMATICAL = 0.02
 _MANY_STRINGS = 100
 _DRAWS, _MOST_DRAWN_WORDS = 500, 10_000
 
-Labels = tuple[int, ...]
+Path = tuple[int, ...]
 _Weighed = list[tuple[Match, float]]
 
 
@@ -64,14 +64,14 @@ def match_masses(
 
 
 def _drawn(
-    words: WordLattice, listed: dict[Labels, float], matches_of: Callable[[WordLattice], _Weighed]
+    words: WordLattice, listed: dict[Path, float], matches_of: Callable[[WordLattice], _Weighed]
 ) -> list[tuple[Match, float, float]]:
     """The matches of random paths that are not listed, each with its share and its path's mass."""
     graph, chance, unlisted = words.graph, random.Random(0), 1 - sum(listed.values())
-    rest = graph.backward(summed=True).tolist()
-    links, costs, firsts = graph.links.tolist(), graph.costs.tolist(), graph.first_arcs
+    rest = graph.backward(semiring="log").tolist()
+    links, costs, firsts = graph.arcs.tolist(), graph.costs.tolist(), graph.first_arcs
     bounds: dict[int, list[float]] = {}
-    paths = Counter[Labels]()
+    paths = Counter[Path]()
     for _ in range(min(_DRAWS, _MOST_DRAWN_WORDS // len(next(iter(listed))))):
         state, labels = 0, []
         while True:

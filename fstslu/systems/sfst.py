@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fstslu.systems.basis import Basis
-from fstslu.systems.examples import Examples
-from fstslu.systems.protocol import Progress
-from fstslu.systems.static import Static, Weights
-from fstslu.systems.static.alphabet import Alphabet
-from fstslu.systems.static.guesser import Guesser
-from fstslu.systems.static.lexicon import AT_HOME, lexicon_fst, lexicon_links
-from fstslu.systems.static.offers import NOVELTY
-from fstslu.systems.static.tagged import Tagged, frequencies, split_keys, standing_keys
-from fstslu.systems.static.targets import Targets
+from fstslu.features.examples import Examples
+from fstslu.systems.base import Progress
+from fstslu.systems.frontend import Frontend
+from fstslu.systems.generative import Generative, Scales
+from fstslu.systems.generative.alphabet import Alphabet
+from fstslu.systems.generative.input_fst import NOVELTY
+from fstslu.systems.generative.lexicon import AT_HOME, lexicon_fst, lexicon_links
+from fstslu.systems.generative.tag_lm import TagLm
+from fstslu.systems.generative.tagged import Tagged, frequencies, split_keys, standing_keys
+from fstslu.systems.generative.unknown_words import UnknownWordModel
 
 _ORDER = 3
 # A rarer pair leaves only its tag in the language model. Values vary far more than the words around them.
@@ -20,29 +20,29 @@ _LEAST_IN_CONCEPT, _LEAST_OUTSIDE = 20, 2
 _TOKEN_PRIOR = 0.5
 
 
-class Sfst(Static):
+class Sfst(Generative):
     """The language model gives `P(tokens | intent)`, and `w2c` gives `P(word | token) / P(word)`."""
 
     name = "sfst"
     transducer_names = ("w2c", "slm")
 
     @classmethod
-    def train(cls, basis: Basis, examples: Examples, seed: int, progress: Progress) -> "Sfst":
+    def train(cls, frontend: Frontend, examples: Examples, seed: int, progress: Progress) -> "Sfst":
         """Count the pairs of each intent."""
         progress(cls.name, 0, 1)
-        alphabet = Alphabet(basis)
+        alphabet = Alphabet(frontend)
         tagged = Tagged.of(alphabet, examples)
         pairs = tagged.keys()
         hidden = frequencies(pairs) < np.where(tagged.tags, _LEAST_IN_CONCEPT, _LEAST_OUTSIDE)
-        targets = Targets.train(tagged, hidden, _ORDER)
+        tag_lm = TagLm.train(tagged, hidden, _ORDER)
         keys = np.union1d(pairs, standing_keys(alphabet))
-        groups, symbols, _ = split_keys(alphabet, keys)
+        intent_ids, symbols, _ = split_keys(alphabet, keys)
         home = np.full(len(keys), AT_HOME)
-        links = lexicon_links(targets, keys, home, home)
-        counts, tokens = np.bincount(keys.searchsorted(pairs), minlength=len(keys)), links[:, 3]
-        given_word = counts / (frequencies(groups * alphabet.size + symbols, counts) + NOVELTY)
-        prior = (frequencies(tokens, counts) + _TOKEN_PRIOR) / (frequencies(groups, counts) + 1)
+        arcs = lexicon_links(tag_lm, keys, home, home)
+        counts, tokens = np.bincount(keys.searchsorted(pairs), minlength=len(keys)), arcs[:, 3]
+        given_word = counts / (frequencies(intent_ids * alphabet.size + symbols, counts) + NOVELTY)
+        prior = (frequencies(tokens, counts) + _TOKEN_PRIOR) / (frequencies(intent_ids, counts) + 1)
         costs = np.log(prior) - np.log(np.where(counts, given_word, 1.0))
-        guesser = Guesser.train(tagged, seed)
+        unknown_words = UnknownWordModel.train(tagged, seed)
         progress(cls.name, 1, 1)
-        return cls(guesser, lexicon_fst(links, costs), targets, Weights(language=1.0, guesses=1.0))
+        return cls(unknown_words, lexicon_fst(arcs, costs), tag_lm, Scales(language=1.0, guesses=1.0))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.jit import subroutine
-from fstslu.storage import State, array, offsets
+from fstslu._io.storage import State, array, offsets
+from fstslu._jit import subroutine
 
 
 class SparseWeights(NamedTuple):

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstslu._io.storage import State, array
+from fstslu._jit import subroutine
 from fstslu.features.templates import Index, sentence_features
 from fstslu.features.vocabulary import WORD
-from fstslu.jit import subroutine
-from fstslu.storage import State, array
+from fstslu.intent.classifier import normalise
 from fstslu.systems import STRATEGIES
-from fstslu.systems.basis import Basis
-from fstslu.systems.learning import Recipe, descend
-from fstslu.systems.maxent.classifier import normalise
+from fstslu.systems.frontend import Frontend
+from fstslu.systems.learning import Hyperparameters, descend
 
 ONE_PASS_A, ONE_PASS_B, TWO_PASS_A, TWO_PASS_B = map(
     STRATEGIES.index, ("one-pass-a", "one-pass-b", "two-pass-a", "two-pass-b")
@@ -36,10 +36,10 @@ class Strategy(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def blank(cls, name: str, basis: Basis) -> "Strategy":
+    def blank(cls, name: str, frontend: Frontend) -> "Strategy":
         """Ready to be trained."""
         kind = STRATEGIES.index(name)
-        return cls(kind, np.zeros(_shape(kind, basis, 2), np.float32))
+        return cls(kind, np.zeros(_shape(kind, frontend, 2), np.float32))
 
     def trained(self) -> "Strategy":
         """Without what only training needs."""
@@ -50,15 +50,15 @@ class Strategy(NamedTuple):
         return {"name": STRATEGIES[self.kind], "weights": self.weights}
 
     @classmethod
-    def from_state(cls, state: State, basis: Basis) -> "Strategy":
+    def from_state(cls, state: State, frontend: Frontend) -> "Strategy":
         """The strategy that gave `state`."""
         kind = STRATEGIES.index(state["name"])
-        return cls(kind, array(state["weights"], np.float32, _shape(kind, basis, 1)))
+        return cls(kind, array(state["weights"], np.float32, _shape(kind, frontend, 1)))
 
 
-def _shape(kind: int, basis: Basis, depth: int) -> tuple[int, int, int]:
-    counts = {ONE_PASS_A: basis.vocabulary.word_count, ONE_PASS_B: basis.index.sentence_feature_count}
-    return counts.get(kind, 0), depth, sum(name is not None for name in basis.labels.intents)
+def _shape(kind: int, frontend: Frontend, depth: int) -> tuple[int, int, int]:
+    counts = {ONE_PASS_A: frontend.vocabulary.word_count, ONE_PASS_B: frontend.index.sentence_feature_count}
+    return counts.get(kind, 0), depth, sum(name is not None for name in frontend.labels.intents)
 
 
 @subroutine
@@ -82,8 +82,8 @@ def rivals(
     """
     intents, count = strategy.weights.shape[2], 0
     alone = gold >= 0 and (strategy.kind == TWO_PASS_A or gold >= intents)
-    for group in range(len(scores)):
-        scores[group] = 0.0 if group < intents and not alone else -math.inf
+    for intent_id in range(len(scores)):
+        scores[intent_id] = 0.0 if intent_id < intents and not alone else -math.inf
     if alone:
         scores[gold] = 1.0
         return -1
@@ -94,21 +94,23 @@ def rivals(
         for at in range(count):
             features[at] = sentence[at, WORD]
     for at in range(count):
-        for group in range(intents):
-            scores[group] += strategy.weights[features[at], 0, group]
+        for intent_id in range(intents):
+            scores[intent_id] += strategy.weights[features[at], 0, intent_id]
     best = -math.inf
-    for group in range(intents):
-        best = max(best, scores[group])
-    for group in range(intents):
-        if scores[group] < best - INTENT_BEAM and group != gold:
-            scores[group] = -math.inf
+    for intent_id in range(intents):
+        best = max(best, scores[intent_id])
+    for intent_id in range(intents):
+        if scores[intent_id] < best - INTENT_BEAM and intent_id != gold:
+            scores[intent_id] = -math.inf
     return count
 
 
 @subroutine
-def is_swept(scores: np.ndarray, group: int, gold: int, is_learning: bool, recipe: Recipe) -> bool:
+def is_swept(
+    scores: np.ndarray, intent_id: int, gold: int, is_learning: bool, params: Hyperparameters
+) -> bool:
     """Rivals are swept twice: all of them to weigh them, and then those with a share, to learn from them."""
-    return group == gold or scores[group] > (recipe.negligible if is_learning else -math.inf)
+    return intent_id == gold or scores[intent_id] > (params.negligible if is_learning else -math.inf)
 
 
 @subroutine
@@ -116,22 +118,27 @@ def share_out(strategy: Strategy, scores: np.ndarray, posteriors: np.ndarray) ->
     """Put the intents' log scores in one pass in place of the classifier's posteriors."""
     normalise(scores)
     intents, before, after = strategy.weights.shape[2], 0.0, 0.0
-    for group in range(intents):
-        before, after = max(before, posteriors[group]), max(after, scores[group])
+    for intent_id in range(intents):
+        before, after = max(before, posteriors[intent_id]), max(after, scores[intent_id])
     # Out of scope keeps its odds against the best intent.
     total = before + after * posteriors[intents]
     posteriors[intents] *= after / total
-    for group in range(intents):
-        posteriors[group] = before * scores[group] / total
+    for intent_id in range(intents):
+        posteriors[intent_id] = before * scores[intent_id] / total
 
 
 @subroutine
 def learn_intents(
-    strategy: Strategy, features: np.ndarray, count: int, scores: np.ndarray, gold: int, recipe: Recipe
+    strategy: Strategy,
+    features: np.ndarray,
+    count: int,
+    scores: np.ndarray,
+    gold: int,
+    params: Hyperparameters,
 ) -> None:
     """Turn the rivals' log scores into shares, and take a step on the features that `rivals` wrote."""
     normalise(scores)
-    for group in range(strategy.weights.shape[2]):
-        error = scores[group] - (group == gold)
-        for at in range(count if abs(error) > recipe.negligible / 10 else 0):
-            descend(strategy.weights[features[at]], group, error, recipe)
+    for intent_id in range(strategy.weights.shape[2]):
+        error = scores[intent_id] - (intent_id == gold)
+        for at in range(count if abs(error) > params.negligible / 10 else 0):
+            descend(strategy.weights[features[at]], intent_id, error, params)

@@ -10,13 +10,13 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from fstslu._io.storage import State, finite_json, typed
 from fstslu.corpus import Concept, Parse
 from fstslu.grammar.builtin import function_words
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.grammar.compiled import Grammar, RuleValue
 from fstslu.lattice import Span
-from fstslu.storage import State, finite_json, typed
-from fstslu.systems.protocol import Setting
+from fstslu.systems.base import ParseContext
 from fstslu.text import match_key, words_of
 from fstslu.values.kinds import ConceptType, typed_value
 
@@ -72,7 +72,7 @@ class Values:
         return cls(language, learn_known(corpus, types), types)
 
     def with_closed(
-        self, names: Iterable[str], corpus: Sequence[Parse], settings: Sequence[Setting]
+        self, names: Iterable[str], corpus: Sequence[Parse], settings: Sequence[ParseContext]
     ) -> "Values":
         """These rules, with the concepts that a grammar closes. The corpus shows how closed they are."""
         others: dict[str, list[str]] = {name: [] for name in sorted(names)}
@@ -89,7 +89,7 @@ class Values:
         }
         return Values(self.language, self.known, self.types, closed)
 
-    def value(self, name: str, text: str, setting: Setting) -> Any:
+    def value(self, name: str, text: str, setting: ParseContext) -> Any:
         """The value of a concept's words, or else its text."""
         grammar = setting.grammar
         if grammar and name in grammar.concepts:
@@ -103,7 +103,7 @@ class Values:
         # A caller may change a dictionary or a list, so each gets its own.
         return copy.deepcopy(value) if isinstance(value, dict | list) else value
 
-    def trust(self, span: Span, text: str, setting: Setting) -> float:
+    def trust(self, span: Span, text: str, setting: ParseContext) -> float:
         """The probability of a span's value: less than 1 for a slip, or outside closed rules."""
         if span.value is not None or span.name not in self.closed or not setting.grammar:
             return 1.0
@@ -116,7 +116,7 @@ class Values:
         """Whether the corpus bears out that a concept's values are those that the grammar has."""
         return name in self.closed and self.closed[name].trust < _TIGHTLY_CLOSED
 
-    def _by_rule(self, name: str, text: str, setting: Setting) -> RuleValue | None:
+    def _by_rule(self, name: str, text: str, setting: ParseContext) -> RuleValue | None:
         assert setting.grammar
         found = setting.grammar.value_of(name, text, setting.now, 0)
         if (
@@ -132,7 +132,7 @@ class Values:
         """Whether the concept's value may change with when its words were said."""
         return not self._timeless.get(name, True)
 
-    def of_span(self, span: Span, text: str, setting: Setting) -> Any:
+    def of_span(self, span: Span, text: str, setting: ParseContext) -> Any:
         """The value that a path gives to a span, or else that of its words."""
         if span.value is None:
             return self.value(span.name, text, setting)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fstslu.files import MAX_LINE_CHARACTERS
+from fstslu._io.files import MAX_LINE_CHARACTERS
 
 DATA = Path(__file__).parents[2] / "data"
 NOW = ["--now", "2027-01-02T09:00"]

@@ -4,9 +4,9 @@ import pytest
 from support import shortest_path
 
 from fstslu.combine.rover_lattice import rover_lattice
-from fstslu.lattice import ConceptLattice, Graph, Kind, Mark, Reading, Span, WordLattice, from_nbest
+from fstslu.lattice import ConceptLattice, Graph, Kind, OutputLabel, Reading, Span, WordLattice, from_nbest
 from fstslu.lattice.concepts import EPSILON
-from fstslu.lattice.listed import ListedLattice
+from fstslu.lattice.nbest import NbestLattice
 
 WORDS = WordLattice.from_text("to new york for two")
 
@@ -14,7 +14,7 @@ WORDS = WordLattice.from_text("to new york for two")
 def system(intent, *concepts, words=WORDS, heard=(1, 2, 3, 4, 5), value=None):
     spans = [Span(name, tuple(heard[first:last]), value) for name, first, last in concepts]
     extents = [concept[1:] for concept in concepts]
-    return ListedLattice(words, [Reading(heard, Mark(Kind.INTENT, intent), spans, extents, [], 1.0)])
+    return NbestLattice(words, [Reading(heard, OutputLabel(Kind.INTENT, intent), spans, extents, [], 1.0)])
 
 
 def best(lattice):
@@ -33,14 +33,14 @@ def test_posteriors_are_the_shares_of_the_vote():
     voted = rover_lattice(WORDS, lattices, [4, 3.5, 2.5])
     assert best(voted) == ("book", [("city", 1, 3), ("guests", 4, 5)])
     assert shortest_path(voted.fst)[1] == ["intent:book", "open:city", "close", "open:guests", "close"]
-    assert voted.intent_posteriors()[Mark(Kind.INTENT, "book")] == pytest.approx(0.6, abs=1e-5)
+    assert voted.intent_posteriors()[OutputLabel(Kind.INTENT, "book")] == pytest.approx(0.6, abs=1e-5)
     found = {span[:2]: share for span, share in voted.span_posteriors().items()}
     expected = {("city", (2, 3)): 0.75, ("city", (3,)): 0.25, ("guests", (5,)): 0.65, ("nights", (5,)): 0.35}
     assert found == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_lattice_with_no_path_abstains():
-    silent = [ListedLattice(WORDS, []), ConceptLattice(WORDS, Graph.from_arcs([], {}), [EPSILON])]
+    silent = [NbestLattice(WORDS, []), ConceptLattice(WORDS, Graph.from_arcs([], {}), [EPSILON])]
     voted = rover_lattice(WORDS, [*silent, system("a", ("x", 0, 1))], [1, 1, 0])
     assert list(voted.span_posteriors().values()) == [1]
     assert not list(rover_lattice(WORDS, silent, None).readings())

@@ -8,13 +8,13 @@ from support import line, marks_of, shortest_path, spans_of, values_of
 
 import fstslu
 from fstslu.combine.voting import Voters
-from fstslu.decoder import COMBINATIONS, Decoder
-from fstslu.lattice import Kind, Mark, Reading, Span, WordLattice
-from fstslu.lattice.listed import ListedLattice
-from fstslu.systems.protocol import PLAIN
+from fstslu.decode.pipeline import COMBINATIONS, Decoder
+from fstslu.lattice import Kind, OutputLabel, Reading, Span, WordLattice
+from fstslu.lattice.nbest import NbestLattice
+from fstslu.systems.base import PLAIN
 
 WORDS = WordLattice.from_text("a b c d")
-GO, STAY = Mark(Kind.INTENT, "go"), Mark(Kind.INTENT, "stay")
+GO, STAY = OutputLabel(Kind.INTENT, "go"), OutputLabel(Kind.INTENT, "stay")
 GRAMMAR = """#JSGF V1.0 UTF-8 en;
 grammar g;
 public <get_weather> = sky over ((the big apple){=New York}){city};
@@ -44,7 +44,7 @@ def random_lattice(chance):
         concepts = [(chance.choice("xy"), *cuts[at : at + 2]) for at in range(len(cuts) - 1)]
         kept = [concept for concept in concepts if chance.random() < 0.6]
         readings.append(reading(chance.uniform(0.2, 1), chance.choice([GO, STAY]), *kept))
-    return ListedLattice(WORDS, readings)
+    return NbestLattice(WORDS, readings)
 
 
 def stages_of(voters, lattices, with_rivals=True):
@@ -111,16 +111,16 @@ def test_one_system_voting_alone_keeps_its_posteriors(travel_crf, travel_test):
 
 
 def test_a_system_with_no_path_abstains():
-    sure = ListedLattice(WORDS, [reading(1, GO, ("x", 0, 2))])
-    unsure = ListedLattice(WORDS, [reading(0.5, GO), reading(0.5, STAY)])
+    sure = NbestLattice(WORDS, [reading(1, GO, ("x", 0, 2))])
+    unsure = NbestLattice(WORDS, [reading(0.5, GO), reading(0.5, STAY)])
     voters = Voters("abc", [1.0] * 3, [0.3, 0.6, 0.1])
-    stages = stages_of(voters, [sure, ListedLattice(WORDS, []), unsure])
+    stages = stages_of(voters, [sure, NbestLattice(WORDS, []), unsure])
     assert stages.evidence.intent_posteriors() == pytest.approx({GO: 0.875, STAY: 0.125}, abs=1e-4)
     assert stages.evidence.span_posteriors() == pytest.approx({Span("x", (1, 2), None): 0.75})
 
 
 def test_where_all_abstain_there_is_no_reading():
-    assert not list(stages_of(Voters.equal("ab"), [ListedLattice(WORDS, [])] * 2).decided.readings())
+    assert not list(stages_of(Voters.equal("ab"), [NbestLattice(WORDS, [])] * 2).decided.readings())
 
 
 def test_systems_that_chose_different_words_pool_their_votes():
@@ -133,7 +133,7 @@ def test_systems_that_chose_different_words_pool_their_votes():
     ]
     # Neither vote for the city would pass by itself.
     voters = Voters("abc", [1.0] * 3, [0.3, 0.3, 0.4], threshold=0.35)
-    best = next(stages_of(voters, [ListedLattice(words, [it]) for it in paths]).decided.readings())
+    best = next(stages_of(voters, [NbestLattice(words, [it]) for it in paths]).decided.readings())
     assert best.placed(words) == ("to lyon", [(3, 7)])
     assert [span.name for span in best.spans] == ["city"]
 

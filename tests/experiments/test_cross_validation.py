@@ -15,7 +15,7 @@ from fstslu.experiments.sections import Curve
 CORPUS = [line(f"{number} to [new york](city)", "go" if number < 9 else "stay") for number in range(12)]
 
 
-class Guesser:
+class UnknownWordModel:
     """Always says `go`, and takes the last word for the city."""
 
     def __init__(self, training):
@@ -36,14 +36,14 @@ def test_folds_hold_out_each_line_once_and_share_out_the_intents():
 
 
 def test_the_figures_count_words():
-    (found,) = cross_validate(CORPUS, {"guess": Guesser}, 3).to_dict()["results"]
+    (found,) = cross_validate(CORPUS, {"guess": UnknownWordModel}, 3).to_dict()["results"]
     assert [found[key] for key in ("intent_error", "word_precision", "word_recall", "f1")] == [25, 100, 50, 0]
     assert found["standard_errors"]["intent_error"] == 0
 
 
 def test_samples_nest_and_added_lines_are_only_trained_on():
     trained, extra = [], Parse("made up", "go")
-    contenders = {"guess": lambda lines: trained.append(lines) or Guesser(lines)}
+    contenders = {"guess": lambda lines: trained.append(lines) or UnknownWordModel(lines)}
     found = cross_validate(CORPUS, contenders, 3, added=[extra], curve=[2])
     assert [(it.size, it.added) for it in found.curve] == [(2, 0), (2, 1), (8, 0), (8, 1)]
     small, small_with_extra, whole, whole_with_extra = trained[::3]
@@ -57,11 +57,13 @@ def test_samples_nest_and_added_lines_are_only_trained_on():
 )
 def test_impossible_sizes(folds, curve, cause):
     with pytest.raises(FstsluError, match=cause):
-        cross_validate(CORPUS, {"guess": Guesser}, folds, curve=curve)
+        cross_validate(CORPUS, {"guess": UnknownWordModel}, folds, curve=curve)
 
 
 def test_a_corpus_without_intents_plots_its_words_and_names_stay_text():
-    found = cross_validate([line(f"{it} [york](city)") for it in range(4)], {"<b>": Guesser}, 2, curve=[1])
+    found = cross_validate(
+        [line(f"{it} [york](city)") for it in range(4)], {"<b>": UnknownWordModel}, 2, curve=[1]
+    )
     page = html_page("", cross_validation_sections(found))
     assert "Learning curve: Word F1" in page
     assert "Learning curve: Intent error" not in page

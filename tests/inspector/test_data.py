@@ -6,8 +6,8 @@ import pytest
 from support import line
 
 import fstslu
+from fstslu._io.resources import shipped
 from fstslu.inspector import inspect
-from fstslu.resources import shipped
 
 TEXT = "somewhere to sleep for two in San Jose"
 WRONG = line("somewhere to sleep for [two](nights) in [San Jose](city)", "book_hotel")

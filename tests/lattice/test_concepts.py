@@ -4,20 +4,20 @@ import pynini
 import pytest
 from support import shortest_path
 
-from fstslu.lattice import ConceptLattice, Graph, Kind, Mark, Span, WordLattice
+from fstslu.lattice import ConceptLattice, Graph, Kind, OutputLabel, Span, WordLattice
 from fstslu.lattice.concepts import union
 from fstslu.lattice.decisions import prefer_likeliest_intent
-from fstslu.lattice.marks import CLOSE, EPSILON
+from fstslu.lattice.output_labels import CLOSE, EPSILON
 
 WORDS = WordLattice.from_text("to  New York!")
-GO, STAY = Mark(Kind.INTENT, "go"), Mark(Kind.INTENT, "stay")
+GO, STAY = OutputLabel(Kind.INTENT, "go"), OutputLabel(Kind.INTENT, "stay")
 MARKS = [
     EPSILON,
     GO,
     STAY,
-    Mark(Kind.OPEN, "city"),
-    Mark(Kind.OPEN, "mode"),
-    Mark(Kind.VALUE, '"air"'),
+    OutputLabel(Kind.OPEN, "city"),
+    OutputLabel(Kind.OPEN, "mode"),
+    OutputLabel(Kind.VALUE, '"air"'),
     CLOSE,
 ]
 

@@ -46,7 +46,7 @@ def test_a_large_lattice_is_pruned_and_says_so():
         draw(lattice, max_arcs=20)
     )
     assert len(Picture.of(lattice, 1).arcs) == 10
-    assert math.isfinite(Picture.of(lattice, 13).graph.backward(summed=True)[0])
+    assert math.isfinite(Picture.of(lattice, 13).graph.backward(semiring="log")[0])
 
 
 def test_odd_words_stay_text():

@@ -17,7 +17,7 @@ def graph(request):
 
 def labelled(graph):
     return sorted(
-        ([[int(label) for label in side if label] for side in graph.links[arcs, 2:].T], round(cost, 3))
+        ([[int(label) for label in side if label] for side in graph.arcs[arcs, 2:].T], round(cost, 3))
         for cost, arcs in all_paths(graph)
     )
 
@@ -38,8 +38,11 @@ def test_posteriors_equal_brute_force(graph):
 
 def test_distances_of_a_large_graph_equal_openfsts():
     graph = random_graph(Random(0), states=100, arcs=600)
-    for summed, fst in ((False, graph.to_fst()), (True, pynini.arcmap(graph.to_fst(), map_type="to_log"))):
-        assert graph.forward(summed) == pytest.approx(
+    for semiring, fst in (
+        ("tropical", graph.to_fst()),
+        ("log", pynini.arcmap(graph.to_fst(), map_type="to_log")),
+    ):
+        assert graph.forward(semiring) == pytest.approx(
             list(map(float, pynini.shortestdistance(fst))), abs=1e-3
         )
 

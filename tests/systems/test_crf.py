@@ -9,13 +9,13 @@ from support import check_gradient, intent_score, line
 from fstslu.features.templates import PER_TOKEN, find_pairs, token_features
 from fstslu.lattice import WordLattice
 from fstslu.systems import STRATEGIES
-from fstslu.systems.basis import Basis
+from fstslu.systems.base import PLAIN
 from fstslu.systems.crf import Crf
 from fstslu.systems.crf.trainer import Learner, learn
-from fstslu.systems.crf.weights import Weights
-from fstslu.systems.learning import Lessons, Recipe
+from fstslu.systems.crf.weights import ChainWeights
+from fstslu.systems.frontend import Frontend
+from fstslu.systems.learning import Hyperparameters, TrainingSet
 from fstslu.systems.logpos import Logpos
-from fstslu.systems.protocol import PLAIN
 from fstslu.systems.strategies import Strategy
 
 CORPUS = [line("go [new york](city) [now](time)", "go"), line("stay [here](place) now", "stay")]
@@ -26,9 +26,9 @@ class Tiny:
 
     def __init__(self, kind, name):
         self.kind, self.name = kind, name
-        self.basis, self.examples = Basis.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
-        self.strategy = Strategy.blank(name, self.basis)
-        self.learner = Learner.blank(self.basis.index.token_feature_count, self.basis.labels)
+        self.frontend, self.examples = Frontend.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
+        self.strategy = Strategy.blank(name, self.frontend)
+        self.learner = Learner.blank(self.frontend.index.token_feature_count, self.frontend.labels)
         learner, random = self.learner, np.random.default_rng(0)
         learner.rows[:-1], learner.rows[-1] = np.arange(1, len(learner.rows)), len(learner.rows) - 1
         for weights in *self.weights(), self.strategy.weights[:, 0]:
@@ -37,26 +37,30 @@ class Tiny:
             learner.transitions[:, 0, -1] = 0.0  # It has no weights for ending a sentence.
         learner.steps[:] *= np.exp(learner.transitions[:, 0])
         self.sentence = self.examples.tokens[: self.examples.starts[1]]
-        find_pairs(self.basis.index, self.sentence)
+        find_pairs(self.frontend.index, self.sentence)
 
     def weights(self):
         return self.learner.features[1:, 0], self.learner.bias[0], self.learner.transitions[:, 0]
 
-    def probabilities(self, groups):
-        priors = {it: math.exp(intent_score(self.strategy, self.basis, self.sentence, it)) for it in groups}
-        masses = {(it, path): priors[it] * mass for it in groups for path, mass in self.masses(it).items()}
+    def probabilities(self, intent_ids):
+        priors = {
+            it: math.exp(intent_score(self.strategy, self.frontend, self.sentence, it)) for it in intent_ids
+        }
+        masses = {
+            (it, path): priors[it] * mass for it in intent_ids for path, mass in self.masses(it).items()
+        }
         total = sum(masses.values())
         return {key: mass / total for key, mass in masses.items()}
 
-    def masses(self, group):
+    def masses(self, intent_id):
         """The potential of each well-formed tag sequence of the first sentence."""
         features, bias, transitions = (weights.astype(float) for weights in self.weights())
-        starts, tags = self.basis.labels.states
-        state = {int(tags[number]): number for number in range(starts[group], starts[group + 1])}
+        starts, tags = self.frontend.labels.states
+        state = {int(tags[number]): number for number in range(starts[intent_id], starts[intent_id + 1])}
         active, emissions = np.empty(PER_TOKEN, np.int32), []
         for at in range(len(self.sentence) - 1):
             emissions.append(
-                features[active[: token_features(self.basis.index, self.sentence, at, active)]].sum(0)
+                features[active[: token_features(self.frontend.index, self.sentence, at, active)]].sum(0)
             )
 
         def score(at, last, tag):
@@ -81,8 +85,8 @@ class Tiny:
 
     def system(self):
         learner = self.learner
-        weights = Weights.from_dense(learner.rows[:-1], learner.features[:, 0], *self.weights()[1:], 0.0)
-        return self.kind(self.basis, weights, self.strategy.trained())
+        weights = ChainWeights.from_dense(learner.rows[:-1], learner.features[:, 0], *self.weights()[1:], 0.0)
+        return self.kind(self.frontend, weights, self.strategy.trained())
 
 
 @pytest.fixture(params=[*((Crf, name) for name in STRATEGIES), (Logpos, "two-pass-a")], ids=str)
@@ -102,13 +106,13 @@ def test_the_lattice_holds_every_reading_with_its_probability(tiny):
     lattice = tiny.system().lattice(WordLattice.from_text(CORPUS[0].text), PLAIN, 60.0)
     intents = {mark.name: mass for mark, mass in lattice.intent_posteriors().items()}
     expected = {}
-    for groups in [[0, 1]] if tiny.name.startswith("one") else [[0], [1]]:
-        total = sum(intents[tiny.basis.labels.intents[group]] for group in groups)
-        for (group, path), share in tiny.probabilities(groups).items():
-            expected[tiny.basis.labels.intents[group], path] = total * share
+    for intent_ids in [[0, 1]] if tiny.name.startswith("one") else [[0], [1]]:
+        total = sum(intents[tiny.frontend.labels.intents[intent_id]] for intent_id in intent_ids)
+        for (intent_id, path), share in tiny.probabilities(intent_ids).items():
+            expected[tiny.frontend.labels.intents[intent_id], path] = total * share
     # Out of scope is too unlikely here to have a posterior, but may have a path.
     readings = [reading for reading in lattice.readings() if reading.intent.name in intents]
-    found = {(r.intent.name, tags_of(r, tiny.basis.labels)): math.exp(-r.cost) for r in readings}
+    found = {(r.intent.name, tags_of(r, tiny.frontend.labels)): math.exp(-r.cost) for r in readings}
     assert len(found) == len(readings)
     assert found == pytest.approx(expected, rel=1e-4)
     assert list(found)[:10] == sorted(expected, key=expected.get, reverse=True)[:10]
@@ -120,12 +124,12 @@ def test_the_lattice_holds_every_reading_with_its_probability(tiny):
 
 def test_a_step_follows_the_numeric_gradient(tiny):
     # Damping this large turns AdaGrad into plain descent.
-    recipe = Recipe(rate=2.0, damping=1e8, dropout=0.0, forgetting=0.0, margin=0.0, negligible=0.0)
-    recipe, gold = recipe._replace(is_local=tiny.kind is Logpos), (0, tuple(tiny.examples.tags[:4]))
-    rest = tiny.basis.index, tiny.basis.labels.states, Lessons.of(tiny.examples, 0), np.array([0])
+    params = Hyperparameters(rate=2.0, damping=1e8, dropout=0.0, word_dropout=0.0, margin=0.0, negligible=0.0)
+    params, gold = params._replace(is_local=tiny.kind is Logpos), (0, tuple(tiny.examples.tags[:4]))
+    rest = tiny.frontend.index, tiny.frontend.labels.states, TrainingSet.of(tiny.examples, 0), np.array([0])
     check_gradient(
         [*tiny.weights(), tiny.strategy.weights[:, 0]],
         lambda: -math.log(tiny.probabilities([0] if tiny.name == "two-pass-a" else [0, 1])[gold]),
-        lambda: learn(tiny.learner, tiny.strategy, recipe, *rest),
+        lambda: learn(tiny.learner, tiny.strategy, params, *rest),
         rate=2e-4,
     )

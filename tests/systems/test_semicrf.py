@@ -10,11 +10,11 @@ from fstslu.features.conjunctions import Buckets
 from fstslu.features.templates import find_pairs
 from fstslu.lattice import WordLattice
 from fstslu.systems import STRATEGIES
-from fstslu.systems.basis import Basis
-from fstslu.systems.learning import Lessons, Recipe
-from fstslu.systems.protocol import PLAIN
+from fstslu.systems.base import PLAIN
+from fstslu.systems.frontend import Frontend
+from fstslu.systems.learning import Hyperparameters, TrainingSet
 from fstslu.systems.semicrf import Semicrf
-from fstslu.systems.semicrf.features import look, new_view, score_group, score_segment
+from fstslu.systems.semicrf.features import extract, new_buffer, score_group, score_segment
 from fstslu.systems.semicrf.trainer import Learner, learn
 from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING
 from fstslu.systems.strategies import Strategy
@@ -40,43 +40,51 @@ class Tiny:
     """Random weights, and the model's definition written out path by path."""
 
     def __init__(self, strategy):
-        self.basis, self.examples = Basis.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
-        self.buckets = Buckets.after(self.basis.index.token_feature_count, BITS)
+        self.frontend, self.examples = Frontend.train(CORPUS, [PLAIN] * len(CORPUS), "en", False, 0)
+        self.buckets = Buckets.after(self.frontend.index.token_feature_count, BITS)
         self.learner = Learner.blank(self.buckets.end, SLOTS, SLOTS * self.buckets.end)
-        self.strategy, weights = Strategy.blank(strategy, self.basis), self.learner.weights
+        self.strategy, weights = Strategy.blank(strategy, self.frontend), self.learner.weights
         weights.starts[:] = SLOTS * np.arange(self.buckets.end)
         weights.ends[:], weights.slots[:] = weights.starts + SLOTS, np.arange(len(weights.slots)) % SLOTS
         self.arrays = [
-            it[:, 0] for it in (weights.values, weights.ties, self.learner.transitions, self.strategy.weights)
+            it[:, 0]
+            for it in (
+                weights.values,
+                weights.shared_weights,
+                self.learner.transitions,
+                self.strategy.weights,
+            )
         ]
         random = np.random.default_rng(0)
         for array in self.arrays:
             array[:] = random.normal(0, 0.06, array.shape)
         weights.steps[:] = np.exp(self.learner.transitions[:, 0])
         self.sentence = self.examples.tokens[:5]
-        find_pairs(self.basis.index, self.sentence)
+        find_pairs(self.frontend.index, self.sentence)
 
-    def probabilities(self, groups, tags):
-        weights, view = self.learner.weights, new_view(self.basis.index, self.buckets, 5, SLOTS, 2)
-        look(view, weights, self.sentence, tags)
+    def probabilities(self, intent_ids, tags):
+        weights, buffer = self.learner.weights, new_buffer(self.frontend.index, self.buckets, 5, SLOTS, 2)
+        extract(buffer, weights, self.sentence, tags)
         masses = {}
-        for group in groups:
-            score_group(view, weights, self.sentence, group)
+        for intent_id in intent_ids:
+            score_group(buffer, weights, self.sentence, intent_id)
             scores = {}
             for first, last in zip(*np.triu_indices(4), strict=True):
-                score_segment(view, weights, self.sentence, first, last)
-                tokens = view.scores[first : last + 1].astype(float)
+                score_segment(buffer, weights, self.sentence, first, last)
+                tokens = buffer.scores[first : last + 1].astype(float)
                 own = tokens[0, :, OPENING] + tokens[1:, :, LATER].sum(0) + tokens[:, :, ANY].sum(0)
-                own += tokens[-1, :, CLOSING] + view.segment[:, CLOSING]
+                own += tokens[-1, :, CLOSING] + buffer.segment[:, CLOSING]
                 scores[first, last] = [0, *(own[1:] + own[0])]
             prior, steps = (
-                intent_score(self.strategy, self.basis, self.sentence, group),
+                intent_score(self.strategy, self.frontend, self.sentence, intent_id),
                 self.arrays[2].tolist(),
             )
-            for path in segmentations(0, [concept + 1 for concept in self.basis.labels.allowed[group]]):
+            for path in segmentations(
+                0, [concept + 1 for concept in self.frontend.labels.allowed[intent_id]]
+            ):
                 score = prior + sum(scores[first, last][slot] for first, last, slot in path)
                 score += sum(steps[a][b] for a, b in pairwise([-1, *(it[2] for it in path), -1]))
-                masses[group, path] = math.exp(score)
+                masses[intent_id, path] = math.exp(score)
         total = sum(masses.values())
         return {key: mass / total for key, mass in masses.items()}
 
@@ -84,15 +92,15 @@ class Tiny:
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_the_lattice_holds_every_segmentation_with_its_probability(strategy):
     tiny = Tiny(strategy)
-    system = Semicrf(tiny.basis, BITS, tiny.learner.trained(1.0, 0.0), tiny.strategy.trained())
-    lattice, labels = system.lattice(WordLattice.from_text(CORPUS[0].text), PLAIN, 60.0), tiny.basis.labels
-    for groups in [[0, 1]] if strategy.startswith("one") else [[0], [1]]:
+    system = Semicrf(tiny.frontend, BITS, tiny.learner.trained(1.0, 0.0), tiny.strategy.trained())
+    lattice, labels = system.lattice(WordLattice.from_text(CORPUS[0].text), PLAIN, 60.0), tiny.frontend.labels
+    for intent_ids in [[0, 1]] if strategy.startswith("one") else [[0], [1]]:
         expected = {
             (
-                labels.intents[group],
+                labels.intents[intent_id],
                 *((labels.concepts[slot - 1], a, b + 1) for a, b, slot in path if slot),
             ): share
-            for (group, path), share in tiny.probabilities(groups, np.zeros(0, np.int32)).items()
+            for (intent_id, path), share in tiny.probabilities(intent_ids, np.zeros(0, np.int32)).items()
         }
         found = {
             (
@@ -100,7 +108,7 @@ def test_the_lattice_holds_every_segmentation_with_its_probability(strategy):
                 *((span.name, *at) for span, at in zip(it.spans, it.extents, strict=True)),
             ): math.exp(-it.cost)
             for it in lattice.readings()
-            if it.intent.name in [labels.intents[group] for group in groups]
+            if it.intent.name in [labels.intents[intent_id] for intent_id in intent_ids]
         }
         total = sum(found.values())
         assert {key: mass / total for key, mass in found.items()} == pytest.approx(expected, rel=5e-3)
@@ -110,13 +118,13 @@ def test_the_lattice_holds_every_segmentation_with_its_probability(strategy):
 def test_a_step_follows_the_numeric_gradient(strategy):
     tiny = Tiny(strategy)
     # Damping this large turns AdaGrad into plain descent.
-    recipe = Recipe(rate=2.0, damping=1e8, dropout=0.0, forgetting=0.0, margin=0.0, negligible=0.0)
-    rest = tiny.buckets, tiny.basis.labels.states, Lessons.of(tiny.examples, 0), np.array([0]), 0.0
-    groups = [0] if strategy == "two-pass-a" else [0, 1]
+    params = Hyperparameters(rate=2.0, damping=1e8, dropout=0.0, word_dropout=0.0, margin=0.0, negligible=0.0)
+    rest = tiny.buckets, tiny.frontend.labels.states, TrainingSet.of(tiny.examples, 0), np.array([0]), 0.0
+    intent_ids = [0] if strategy == "two-pass-a" else [0, 1]
     check_gradient(
         tiny.arrays,
-        lambda: -math.log(tiny.probabilities(groups, tiny.examples.tags[:5])[GOLD]),
-        lambda: learn(tiny.learner, tiny.strategy, recipe, tiny.basis.index, *rest),
+        lambda: -math.log(tiny.probabilities(intent_ids, tiny.examples.tags[:5])[GOLD]),
+        lambda: learn(tiny.learner, tiny.strategy, params, tiny.frontend.index, *rest),
         rate=2e-4,
     )
 
@@ -137,8 +145,8 @@ def test_the_lexicon_leaves_a_training_sentence_out():
     tiny, members = Tiny("two-pass-a"), np.empty((5 * MEMBERS_A_TOKEN, 5), np.int32)
 
     def entries(tags):
-        rows = members[: find_members(*tiny.basis.index[4:6], tiny.sentence, tags, members)]
-        return {(tiny.basis.labels.concepts[row[0]], *row[1:3]) for row in rows if row[KIND] == ENTRY}
+        rows = members[: find_members(*tiny.frontend.index[4:6], tiny.sentence, tags, members)]
+        return {(tiny.frontend.labels.concepts[row[0]], *row[1:3]) for row in rows if row[KIND] == ENTRY}
 
     assert entries(tiny.examples.tags[:0]) == {("city", 1, 2), ("place", 3, 3), ("time", 3, 3)}
     assert entries(tiny.examples.tags[:5]) == {("city", 1, 2), ("place", 3, 3)}

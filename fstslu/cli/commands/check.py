@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from fstslu._io.printing import printable
 from fstslu.cli.json_output import print_json_lines
 from fstslu.cli.options import AsJson
 from fstslu.errors import FstsluError
-from fstslu.printing import printable
 
 _PLACES_SHOWN = 5
 

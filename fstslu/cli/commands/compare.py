@@ -15,14 +15,14 @@ from fstslu.cli.terminal.progress import progress_bar
 from fstslu.errors import FstsluError, InputError
 
 if TYPE_CHECKING:
-    from fstslu.answering.requests import Request
+    from fstslu.batch.requests import Request
+    from fstslu.batch.workers import Workers
     from fstslu.corpus import Parse, Utterance
     from fstslu.experiments.comparison import Condition
     from fstslu.experiments.cross_validation import CrossValidation
     from fstslu.experiments.results import Comparison
     from fstslu.experiments.sections import Section
     from fstslu.model import Model
-    from fstslu.workers import Workers
 
 _TAGGERS = "crf,logpos,svm,sfst,mt"
 _FOLDS = 5
@@ -80,10 +80,10 @@ def compare(
     html: Annotated[str | None, typer.Option(metavar="PAGE", help="Also write a page with charts.")] = None,
 ) -> None:
     """Train several systems on one corpus, and score them alone and combined, or cross-validate them."""
+    from fstslu.batch.workers import open_workers
     from fstslu.experiments.comparison import check_pair, compare_systems
     from fstslu.experiments.fold_layout import cross_validation_sections
     from fstslu.experiments.layout import comparison_sections
-    from fstslu.workers import open_workers
 
     asr, grammars = list(dict.fromkeys(asr or ())), grammars or []
     sources = [corpus, *filter(None, [dev, test]), *asr, *grammars]
@@ -153,9 +153,9 @@ def _conditions(
     splits: "dict[str, list[Utterance]]", asr: list[str], now: datetime, workers: "Workers"
 ) -> "list[Condition]":
     """Every input is read here, so that a bad file fails before the training."""
+    from fstslu._io.files import name_of
     from fstslu.cli.references import recognised_by_split, transcripts
     from fstslu.experiments.comparison import Condition
-    from fstslu.files import name_of
 
     inputs: dict[str | None, dict[str, list[Request]]] = {
         None: {name: transcripts(lines) for name, lines in splits.items()}
@@ -169,7 +169,7 @@ def _conditions(
 
 
 def _parse(requests: "list[Request]", now: datetime, workers: "Workers", model: "Model") -> "list[Parse]":
-    from fstslu.answering.bulk import best_parses
+    from fstslu.batch.bulk import best_parses
 
     return [parse for share in best_parses(model, requests, now, workers) for parse in share]
 
@@ -229,8 +229,8 @@ def _report(
 
 
 def _write_page(sections: "list[Section]", corpus: str, path: str) -> None:
+    from fstslu._io.files import name_of, write_atomically
     from fstslu.experiments.page import html_page
-    from fstslu.files import name_of, write_atomically
 
     page = html_page(f"Systems trained on {name_of(corpus)}", sections)
     with write_atomically(path) as file:

@@ -30,13 +30,13 @@ def evaluate(
     dask: Dask = None,
 ) -> None:
     """Parse a labelled corpus with a model, and score the result."""
-    from fstslu.answering.bulk import best_parses
+    from fstslu.batch.bulk import best_parses
+    from fstslu.batch.workers import open_workers
     from fstslu.cli.inputs import read_requests
     from fstslu.cli.references import recognised, transcripts
     from fstslu.cli.report_output import print_report
     from fstslu.corpus import read_corpus
     from fstslu.scoring import score
-    from fstslu.workers import open_workers
 
     if corpus == asr == "-":
         raise FstsluError("only one of the two files can be standard input")

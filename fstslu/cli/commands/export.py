@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import fstslu
+from fstslu._io.printing import printable
 from fstslu.cli.options import ModelPath
-from fstslu.printing import printable
 
 
 def export(
@@ -18,7 +18,7 @@ def export(
     ],
 ) -> None:
     """Write a model's static transducers as OpenFst files, and its language models as ARPA."""
-    from fstslu.export import export_model
+    from fstslu._export import export_model
 
     for path in export_model(fstslu.load(model_path), output):
         print(printable(str(path)) if sys.stdout.isatty() else path)

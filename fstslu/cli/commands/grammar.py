@@ -111,8 +111,8 @@ def _compiled(path: str, language: str | None, lists: str | None) -> "Grammar":
 
 
 def _read_lists(path: str | None) -> dict[str, Any]:
+    from fstslu._io.files import read_text
     from fstslu.corpus import read_extras
-    from fstslu.files import read_text
 
     if path is None:
         return {}
@@ -124,8 +124,8 @@ def _read_lists(path: str | None) -> dict[str, Any]:
 
 
 def _utterances(path: str) -> "list[Utterance]":
+    from fstslu._io.files import read_lines
     from fstslu.corpus import Utterance, read_corpus
-    from fstslu.files import read_lines
 
     if Path(path).suffix.lower() != ".txt":
         return read_corpus(path, prefer="dev")

@@ -12,7 +12,7 @@ from fstslu.cli.options import ModelPath, Now
 from fstslu.cli.outputs import check_output
 
 if TYPE_CHECKING:
-    from fstslu.answering.requests import Request
+    from fstslu.batch.requests import Request
     from fstslu.corpus import Parse
 
 
@@ -76,7 +76,7 @@ def _write_page(
     output: str, model_path: str | None, request: "Request", reference: "Parse | None", nbest: int
 ) -> None:
     from fstslu import inspector
-    from fstslu.files import write_atomically
+    from fstslu._io.files import write_atomically
 
     model = fstslu.load(model_path)
     model = model.with_lists(request.lists) if request.lists else model

@@ -9,7 +9,7 @@ import typer
 
 from fstslu.cli.commands.lattice_draw import draw
 from fstslu.cli.json_output import print_json_lines
-from fstslu.cli.lattices import Choice, Chosen, takes_lattices
+from fstslu.cli.lattices import Chosen, LatticeOptions, takes_lattices
 from fstslu.cli.messages import say
 from fstslu.cli.options import AsJson
 from fstslu.errors import FstsluError, InputError, suggestion
@@ -37,14 +37,14 @@ Format = Annotated[
 
 @app.command()
 @takes_lattices
-def info(choice: Choice, as_json: AsJson = False) -> None:
+def info(choice: LatticeOptions, as_json: AsJson = False) -> None:
     """Count each lattice's states, arcs and paths."""
     _report(_rows(choice, lambda view, _: view.info()), as_json)
 
 
 @app.command()
 @takes_lattices
-def best(choice: Choice, as_json: AsJson = False) -> None:
+def best(choice: LatticeOptions, as_json: AsJson = False) -> None:
     """Print each lattice's best path, with times and confidences."""
     _report(_rows(choice, lambda view, _: view.best()), as_json)
 
@@ -52,7 +52,7 @@ def best(choice: Choice, as_json: AsJson = False) -> None:
 @app.command()
 @takes_lattices
 def nbest(
-    choice: Choice,
+    choice: LatticeOptions,
     count: Annotated[int, typer.Option("-n", metavar="N", min=1, max=1_000, help="How many.")] = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -62,14 +62,14 @@ def nbest(
 
 @app.command()
 @takes_lattices
-def posteriors(choice: Choice, least: Least = 0.01, as_json: AsJson = False) -> None:
+def posteriors(choice: LatticeOptions, least: Least = 0.01, as_json: AsJson = False) -> None:
     """List the posteriors of the words, or of the intents and concepts."""
     _report(_rows(choice, lambda view, _: view.posteriors(least)), as_json)
 
 
 @app.command()
 @takes_lattices
-def sausage(choice: Choice, least: Least = 0.001, as_json: AsJson = False) -> None:
+def sausage(choice: LatticeOptions, least: Least = 0.001, as_json: AsJson = False) -> None:
     """Align all paths into a confusion network of words, or of concepts."""
     _report(_rows(choice, lambda view, it: _settings(it) | view.sausage(least)), as_json)
 
@@ -77,7 +77,7 @@ def sausage(choice: Choice, least: Least = 0.001, as_json: AsJson = False) -> No
 @app.command()
 @takes_lattices
 def oracle(
-    choice: Choice,
+    choice: LatticeOptions,
     reference: Annotated[
         str | None, typer.Option("--reference", "-r", metavar="CORPUS", help="What was said, joined by id.")
     ] = None,
@@ -116,7 +116,7 @@ def oracle(
 @app.command()
 @takes_lattices
 def prune(
-    choice: Choice,
+    choice: LatticeOptions,
     output: Output,
     beam: Annotated[
         float, typer.Option(metavar="X", min=0, help="Keep the paths that cost at most X more than the best.")
@@ -140,7 +140,7 @@ def prune(
         for _, _, lattice in choice.lattices():
             graph = lattice.graph.pruned(beam, max_arcs)
             before, after = before + len(lattice.graph.costs), after + len(graph.costs)
-            lost = max(lost, -math.expm1(lattice.graph.backward(True)[0] - graph.backward(True)[0]))
+            lost = max(lost, -math.expm1(lattice.graph.backward("log")[0] - graph.backward("log")[0]))
             yield (
                 replace(lattice, graph=graph)
                 if isinstance(lattice, WordLattice)
@@ -153,7 +153,7 @@ def prune(
 
 @app.command()
 @takes_lattices
-def convert(choice: Choice, output: Output, to: Format = None) -> None:
+def convert(choice: LatticeOptions, output: Output, to: Format = None) -> None:
     """Write the lattices in another format."""
     _write((chosen.lattice for chosen in choice.lattices()), choice, output, to)
 
@@ -162,7 +162,7 @@ app.command()(draw)
 
 
 def _write(
-    lattices: Iterable["WordLattice | ConceptLattice"], choice: Choice, output: str, to: str | None
+    lattices: Iterable["WordLattice | ConceptLattice"], choice: LatticeOptions, output: str, to: str | None
 ) -> None:
     from fstslu.cli.outputs import check_output
     from fstslu.lattice.formats.output import is_folder, write_lattices
@@ -179,7 +179,7 @@ def _settings(chosen: Chosen) -> Row:
     return chosen.lattice.settings if isinstance(chosen.lattice, WordLattice) else {}
 
 
-def _rows(choice: Choice, describe: Callable[[Any, Chosen], Row]) -> Iterator[Row]:
+def _rows(choice: LatticeOptions, describe: Callable[[Any, Chosen], Row]) -> Iterator[Row]:
     from fstslu.lattice.views import view_of
 
     for chosen in choice.lattices():

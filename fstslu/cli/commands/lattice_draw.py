@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from fstslu.cli.lattices import Choice, takes_lattices
+from fstslu._io.printing import terminal_safe
+from fstslu.cli.lattices import LatticeOptions, takes_lattices
 from fstslu.cli.outputs import check_output
-from fstslu.printing import terminal_safe
 
 
 @takes_lattices
 def draw(
-    choice: Choice,
+    choice: LatticeOptions,
     output: Annotated[
         str,
         typer.Option("--output", "-o", metavar="FILE", help="A .svg, .png or .dot file, or - to print DOT."),

@@ -44,10 +44,10 @@ def parse(
             raise typer.BadParameter("give a sentence in quotes, or a file with -i")
         input_path = "-"
 
-    from fstslu.answering.bulk import Entry, shares
+    from fstslu.batch.bulk import Entry, shares
+    from fstslu.batch.workers import open_workers
     from fstslu.cli.answers_output import Run
     from fstslu.cli.inputs import may_wait_for_answers, read_arguments, read_entries
-    from fstslu.workers import open_workers
 
     entries: Iterable[Entry] = read_arguments(texts or [])
     if input_path is not None:

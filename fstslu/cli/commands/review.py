@@ -17,7 +17,7 @@ from fstslu.errors import FstsluError
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from fstslu.answering.requests import Request
+    from fstslu.batch.requests import Request
     from fstslu.corpus import Parse, Utterance
     from fstslu.experiments.selection import Candidate
     from fstslu.experiments.suspects import Suspect
@@ -89,9 +89,9 @@ def _refuse(options: "Mapping[str, object]", cause: str) -> None:
 
 
 def _pool(path: str, model_path: str | None, now: datetime | None) -> "Iterator[tuple[Request, list[Parse]]]":
-    from fstslu.answering.batches import answer_in_batches
+    from fstslu.batch.batches import answer_in_batches
     from fstslu.cli.inputs import read_requests
-    from fstslu.experiments.beliefs import READINGS
+    from fstslu.experiments.uncertainty import READINGS
 
     requests, model, done = read_requests(path), fstslu.load(model_path), 0
     with progress_bar() as progress:
@@ -118,7 +118,7 @@ def _write_candidates(candidates: "list[Candidate[Request]]", output: str | None
 
 
 def _corpus_line(request: "Request", parse: "Parse") -> "Utterance":
-    from fstslu.experiments.beliefs import labels_only
+    from fstslu.experiments.uncertainty import labels_only
 
     extras = {name: getattr(request, name) for name in ("id", "now", "context", "lists")}
     return fstslu.Utterance(**vars(labels_only(parse)), **extras)

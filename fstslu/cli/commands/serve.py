@@ -15,7 +15,7 @@ from fstslu.errors import FstsluError
 from fstslu.server.limits import MAX_BODY
 
 if TYPE_CHECKING:
-    from fstslu.answering.batches import Answer
+    from fstslu.batch.batches import Answer
 
 _TOKEN_VARIABLE = "FSTSLU_TOKEN"
 

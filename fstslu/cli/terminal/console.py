@@ -6,7 +6,7 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
-from fstslu.printing import printable
+from fstslu._io.printing import printable
 
 
 def results_console() -> Console:

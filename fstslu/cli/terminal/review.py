@@ -7,10 +7,10 @@ from rich.text import Text
 
 from fstslu.cli.terminal.console import literal, results_console
 from fstslu.cli.terminal.scores import bracketed
-from fstslu.experiments.beliefs import labels_only
+from fstslu.experiments.uncertainty import labels_only
 
 if TYPE_CHECKING:
-    from fstslu.answering.requests import Request
+    from fstslu.batch.requests import Request
     from fstslu.experiments.selection import Candidate
     from fstslu.experiments.suspects import Suspect
 

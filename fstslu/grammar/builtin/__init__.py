@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fstslu.resources import shipped
+from fstslu._io.resources import shipped
 
 VALUE_KINDS = (
     "money",

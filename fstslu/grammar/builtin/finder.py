@@ -14,7 +14,7 @@ from fstslu.grammar.builtin import language_folder
 from fstslu.grammar.builtin.amounts import Fields
 from fstslu.grammar.builtin.meanings import LOOSE, meaning
 from fstslu.grammar.builtin.spelling import SpelledNumbers
-from fstslu.grammar.pieces import Heard, Piece, joined
+from fstslu.grammar.pieces import InputLattice, Piece, joined
 from fstslu.grammar.syntax import Class, Range, Syntax
 from fstslu.grammar.transducer import Transducer
 
@@ -71,7 +71,7 @@ class _Layer:
             symbol for symbol in self.transducer.symbols if symbol == "$" or symbol[0] != "$"
         ).union(_MARKS)
 
-    def read(self, heard: Heard, classes: Sequence[Piece], whole: bool = False) -> list[_Reading]:
+    def read(self, heard: InputLattice, classes: Sequence[Piece], whole: bool = False) -> list[_Reading]:
         """The readings of every stretch, or of the `whole` input alone. The earlier line's comes first."""
         found, search = [], self.transducer.match if whole else self.transducer.scan
         marks = [it for pieces in heard.leaving for it in pieces if it.symbol in _MARKS]
@@ -155,7 +155,7 @@ class ValueFinder:
                     return value
         return None
 
-    def pieces(self, heard: Heard, ranges: Sequence[Range], now: datetime | None) -> list[Piece]:
+    def pieces(self, heard: InputLattice, ranges: Sequence[Range], now: datetime | None) -> list[Piece]:
         """A class piece for each value, and for each number in each range that holds it."""
         found: dict[tuple[Any, ...], list[Piece]] = {}
         for run in _runs(heard, self.may_be_in_value if now else self.may_be_in_number):
@@ -168,7 +168,7 @@ class ValueFinder:
     def _read_numbers(self, run: tuple[str, ...]) -> list[Value]:
         if not self.has_grammars:
             return [Value(first, last, "number", number) for first, last, number in self.spelled.read(run)]
-        found = _resolved(self.number_layer.read(Heard.of_words(run), ()), None, self.language)
+        found = _resolved(self.number_layer.read(InputLattice.of_words(run), ()), None, self.language)
         # The dash of `3-5` is no minus sign.
         return [
             it for it in found if not (it.first and run[it.first] in _MARKS and run[it.first - 1].isdecimal())
@@ -178,7 +178,7 @@ class ValueFinder:
         numbers = self.values(run, None)
         if not self.has_grammars:
             return numbers, []
-        heard, ranges = Heard.of_words(run), self.value_layer.transducer.ranges
+        heard, ranges = InputLattice.of_words(run), self.value_layer.transducer.ranges
         words = [pieces[0] for pieces in heard.leaving[:-1]]
         classes = [
             it
@@ -246,7 +246,7 @@ def _classes(parts: list[Piece], kind: str, value: Any, ranges: Sequence[Range])
     return found
 
 
-def _runs(heard: Heard, is_known: Callable[[str], bool]) -> Iterator[list[Piece]]:
+def _runs(heard: InputLattice, is_known: Callable[[str], bool]) -> Iterator[list[Piece]]:
     """The longest paths of known words, which may pass over skipped ones."""
     known = [
         [it for it in pieces if it.target != it.source and (not it.symbol or is_known(it.symbol))]

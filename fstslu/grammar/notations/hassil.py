@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from fstslu._io.yaml_tree import Item, read_documents
 from fstslu.errors import FstsluWarning, InputError, suggestion
 from fstslu.grammar.notations.expressions import Token, checked, parse_expression, read_range
 from fstslu.grammar.syntax import (
@@ -24,7 +25,6 @@ from fstslu.grammar.syntax import (
     Template,
     Text,
 )
-from fstslu.yaml_tree import Item, read_documents
 
 RUN_TIME_LISTS = ("name", "area", "floor")
 _FILE_KEYS = ("language", "intents", "lists", "expansion_rules", "skip_words", "settings", "responses")

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from fstslu._io.files import read_text
 from fstslu.errors import InputError, suggestion
-from fstslu.files import read_text
 from fstslu.grammar.notations.expressions import Token, parse_expression, read_range
 from fstslu.grammar.notations.list_files import read_list_file
 from fstslu.grammar.syntax import (

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
+from fstslu._io.files import read_lines
 from fstslu.errors import InputError
-from fstslu.files import read_lines
 from fstslu.grammar.syntax import ListItem
 
 

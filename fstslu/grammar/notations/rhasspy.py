@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from fstslu._io.files import read_lines
 from fstslu.errors import InputError, suggestion
-from fstslu.files import read_lines
 from fstslu.grammar.converters import CONVERTERS
 from fstslu.grammar.notations.expressions import Token, parse_expression, read_range
 from fstslu.grammar.syntax import (

@@ -5,8 +5,8 @@ import re
 import struct
 from pathlib import Path
 
+from fstslu._io.files import FilePath, name_of, read_start
 from fstslu.errors import FstsluError, InputError, suggestion
-from fstslu.files import FilePath, name_of, read_start
 from fstslu.lattice.openfst import MAGIC
 
 EXTENSIONS = {

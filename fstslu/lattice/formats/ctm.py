@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from fstslu._io.files import FilePath, name_of, read_lines, write_atomically
 from fstslu.errors import InputError
-from fstslu.files import FilePath, name_of, read_lines, write_atomically
 from fstslu.lattice.formats.draft import Draft, Link
 from fstslu.lattice.formats.names import key_of
 from fstslu.lattice.formats.options import Options
@@ -82,22 +82,22 @@ def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
     transcripts = read_ctm(path)
     channels = Counter(recording for recording, _ in transcripts)
     for (recording, channel), words in transcripts.items():
-        links, node, time = [], 0, math.inf
+        arcs, node, time = [], 0, math.inf
         for word in words:
             if word.start > time + 1e-6:
                 # A pause has a link of its own, so that each node has one time.
-                links.append(Link(word.place, node, node + 1, "", 0.0))
+                arcs.append(Link(word.place, node, node + 1, "", 0.0))
                 node += 1
             # NIST's rover writes -1 for no confidence.
             sure = word.confidence is None or not 0 <= word.confidence < 1
             share = 1.0 if sure else max(word.confidence or 0.0, _LEAST_CONFIDENCE)
-            links.append(Link(word.place, node, node + 1, word.word, -math.log(share), word.start, word.end))
+            arcs.append(Link(word.place, node, node + 1, word.word, -math.log(share), word.start, word.end))
             if share < 1:
-                links.append(Link(word.place, node, node + 1, "", -math.log1p(-share)))
+                arcs.append(Link(word.place, node, node + 1, "", -math.log1p(-share)))
             node, time = node + 1, word.end
         place = words[0].place if words else name_of(path)
         identifier = recording if channels[recording] == 1 else f"{recording}-{channel}"
-        yield place, Draft.of(place, links, 0, {node: 0.0}).lattice(identifier)
+        yield place, Draft.of(place, arcs, 0, {node: 0.0}).lattice(identifier)
 
 
 def write(lattices: Iterable[WordLattice]) -> Iterator[str]:

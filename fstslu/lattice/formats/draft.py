@@ -62,18 +62,18 @@ class Draft:
     times: np.ndarray | None = None
 
     @classmethod
-    def of(cls, place: str, links: Iterable[Link], start: int, finals: dict[int, float]) -> "Draft":
+    def of(cls, place: str, arcs: Iterable[Link], start: int, finals: dict[int, float]) -> "Draft":
         """A draft from links that were read one by one."""
-        places, sources, targets, words, costs, *times = list(zip(*links, strict=True)) or [()] * 7
+        places, sources, targets, words, costs, *times = list(zip(*arcs, strict=True)) or [()] * 7
         nodes = np.array([sources, targets], np.int64)
         costs_and_times = np.array(costs, float), start, finals, np.array(times, float).T
         return cls(place, lambda at: places[at], nodes[0], nodes[1], words, *costs_and_times)
 
-    def joined(self, links: list[Link]) -> "Draft":
+    def joined(self, arcs: list[Link]) -> "Draft":
         """This draft with some more links. It must have times."""
-        if not links:
+        if not arcs:
             return self
-        more, count = Draft.of(self.place, links, self.start, self.finals), len(self.costs)
+        more, count = Draft.of(self.place, arcs, self.start, self.finals), len(self.costs)
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(more, name)])
             for name in ("sources", "targets", "costs", "times")
@@ -124,17 +124,17 @@ class Draft:
         count = len(usable)
         finals = np.full(len(nodes), math.inf)
         finals[states[2 * count : -1]] = list(self.finals.values())
-        links = np.column_stack([states[:count], states[count : 2 * count], usable, usable])
-        fst = openfst.to_fst(links, np.zeros(count), finals, int(states[-1]))
+        arcs = np.column_stack([states[:count], states[count : 2 * count], usable, usable])
+        fst = openfst.to_fst(arcs, np.zeros(count), finals, int(states[-1]))
         if fst.properties(pynini.CYCLIC, True) == pynini.CYCLIC:
-            at = _link_on_cycle(links)
+            at = _link_on_cycle(arcs)
             cause = f"the link from {self.sources[at]} to {self.targets[at]} is on a cycle"
             raise InputError(self.place_of(at), f"{cause}, and a lattice cannot have one")
         if fst.connect().start() < 0:
             raise InputError(self.place, self._why_no_path())
         graph = Graph.from_fst(fst)
-        order = graph.links[:, INPUT]
-        return Graph(graph.links, self.costs.take(order), graph.finals), order
+        order = graph.arcs[:, INPUT]
+        return Graph(graph.arcs, self.costs.take(order), graph.finals), order
 
     def _why_no_path(self) -> str:
         if not self.finals:
@@ -142,12 +142,12 @@ class Draft:
         return f"no path leads from the start, node {self.start}, to the end"
 
 
-def _link_on_cycle(links: np.ndarray) -> int:
+def _link_on_cycle(arcs: np.ndarray) -> int:
     """The input label of an arc on a cycle: the last, since files mostly list their links from the start."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    sources, targets, size = links[:, SOURCE], links[:, TARGET], links[:, :INPUT].max() + 1
-    matrix = coo_array((np.ones(len(links)), (sources, targets)), (size, size))
+    sources, targets, size = arcs[:, SOURCE], arcs[:, TARGET], arcs[:, :INPUT].max() + 1
+    matrix = coo_array((np.ones(len(arcs)), (sources, targets)), (size, size))
     components = connected_components(matrix, connection="strong")[1]
-    return int(links[components[sources] == components[targets], INPUT].max())
+    return int(arcs[components[sources] == components[targets], INPUT].max())

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fstslu._io.files import FilePath, name_of, read_start
 from fstslu.errors import InputError
-from fstslu.files import FilePath, name_of, read_start
 from fstslu.lattice.formats.draft import Draft
 from fstslu.lattice.formats.names import stem_of
 from fstslu.lattice.formats.options import Options

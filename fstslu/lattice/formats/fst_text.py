@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fstslu._io.files import FilePath
 from fstslu.errors import FstsluWarning, InputError
-from fstslu.files import FilePath
 from fstslu.lattice import openfst
 from fstslu.lattice.formats.draft import Draft, Link
 from fstslu.lattice.formats.names import stem_of
@@ -29,21 +29,21 @@ def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
     for record in read_records(path):
         rows = list(record.rows())
         word_at = 2 if _is_acceptor([fields for _, fields in rows], symbols, record.place()) else 3
-        links, finals = [], {}
+        arcs, finals = [], {}
         for place, fields in rows:
             source = index(fields[0], "state", place)
             if len(fields) <= 2:
                 finals[source] = number(fields[1], "weight", place) if fields[1:] else 0.0
             elif word_at < len(fields) <= word_at + 2:
                 cost = number(fields[-1], "weight", place) if len(fields) > word_at + 1 else 0.0
-                links.append(Link(place, source, index(fields[1], "state", place), fields[word_at], cost))
+                arcs.append(Link(place, source, index(fields[1], "state", place), fields[word_at], cost))
             else:
                 cause = f"the line has {len(fields)} fields; expected: from to input output [weight]"
                 raise InputError(place, f"{cause}; it may be truncated" if len(fields) < 4 else cause)
-        if all(link.word.isdecimal() for link in links):
+        if all(link.word.isdecimal() for link in arcs):
             word = symbols.word
-            links = [it._replace(word=word(index(it.word, "word", it.place), it.place)) for it in links]
-        draft = Draft.of(record.place(), links, int(rows[0][1][0]), finals)
+            arcs = [it._replace(word=word(index(it.word, "word", it.place), it.place)) for it in arcs]
+        draft = Draft.of(record.place(), arcs, int(rows[0][1][0]), finals)
         yield record.place(), draft.lattice(stem_of(path))
 
 
@@ -79,9 +79,9 @@ def symbols_of(table: "pynini.SymbolTable") -> list[str]:
 
 def write(fst: "pynini.Fst", table: dict[str, int]) -> Iterator[str]:
     """An FST with symbol tables, as a transducer with its symbols spelt out. They are added to `table`."""
-    links, costs, finals, start = openfst.from_fst(fst)
+    arcs, costs, finals, start = openfst.from_fst(fst)
     inputs, outputs = ([NO_WORD, *symbols_of(it)] for it in (fst.input_symbols(), fst.output_symbols()))
-    lines = [(it[0], it[1], inputs[it[2]], outputs[it[3]]) for it in links.tolist()]
+    lines = [(it[0], it[1], inputs[it[2]], outputs[it[3]]) for it in arcs.tolist()]
     if lines and all(line[3].isdecimal() for line in lines):
         # Or the words would be taken for numbers into a table.
         yield f"{len(finals)}\t{start}\t{NO_WORD}\t{NO_WORD}\t0\n"

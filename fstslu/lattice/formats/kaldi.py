@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fstslu._io.files import FilePath
 from fstslu.errors import InputError
-from fstslu.files import FilePath
 from fstslu.lattice.formats.draft import Draft, Link
 from fstslu.lattice.formats.names import key_of
 from fstslu.lattice.formats.options import Options
@@ -34,7 +34,7 @@ def read(path: FilePath, options: Options) -> Iterator[tuple[str, WordLattice]]:
 
 def _draft(record: Record, rows: list[tuple[str, list[str]]], symbols: Symbols, options: Options) -> Draft:
     scale = options.scale(_ACOUSTIC_SCALE)
-    links, frames, finals = [], [], {} if rows else {0: 0.0}
+    arcs, frames, finals = [], [], {} if rows else {0: 0.0}
     for place, fields in rows:
         source = index(fields[0], "state", place)
         weight = fields.pop() if len(fields) in (2, 5) or (len(fields) == 4 and "," in fields[3]) else "0,0"
@@ -42,15 +42,15 @@ def _draft(record: Record, rows: list[tuple[str, list[str]]], symbols: Symbols, 
         if len(fields) == 1:
             finals[source] = cost
         elif len(fields) <= 4:
-            links.append(Link(place, source, index(fields[1], "state", place), fields[-1], cost))
+            arcs.append(Link(place, source, index(fields[1], "state", place), fields[-1], cost))
             frames.append(length)
         else:
             raise InputError(place, f"the line has {len(fields)} fields; expected: from to word weight")
-    if all(link.word.isdecimal() for link in links):
-        links = [it._replace(word=symbols.word(index(it.word, "word", it.place), it.place)) for it in links]
-    draft = Draft.of(record.place(), links, int(rows[0][1][0]) if rows else 0, finals)
+    if all(link.word.isdecimal() for link in arcs):
+        arcs = [it._replace(word=symbols.word(index(it.word, "word", it.place), it.place)) for it in arcs]
+    draft = Draft.of(record.place(), arcs, int(rows[0][1][0]) if rows else 0, finals)
     if any(frames):
-        draft.times = _frames_at(links, frames, draft.start) * options.frame_shift
+        draft.times = _frames_at(arcs, frames, draft.start) * options.frame_shift
     return draft
 
 
@@ -65,10 +65,10 @@ def _weight(written: str, scale: float, place: str) -> tuple[float, int]:
     return graph + (scale * acoustic if scale else 0.0), frames
 
 
-def _frames_at(links: list[Link], frames: list[int], start: int) -> np.ndarray:
+def _frames_at(arcs: list[Link], frames: list[int], start: int) -> np.ndarray:
     """Each link's first frame, and the one after its last. All paths to a state take equally long."""
     leaving: dict[int, list[tuple[int, int]]] = {}
-    for link, length in zip(links, frames, strict=True):
+    for link, length in zip(arcs, frames, strict=True):
         leaving.setdefault(link.source, []).append((link.target, length))
     reached, queue = {start: 0}, [start]
     for state in queue:
@@ -76,18 +76,18 @@ def _frames_at(links: list[Link], frames: list[int], start: int) -> np.ndarray:
             if target not in reached:
                 reached[target] = reached[state] + length
                 queue.append(target)
-    firsts = np.array([reached.get(link.source, math.nan) for link in links])
+    firsts = np.array([reached.get(link.source, math.nan) for link in arcs])
     return np.column_stack([firsts, firsts + frames])
 
 
 def write(lattices: Iterable[WordLattice], table: dict[str, int]) -> Iterator[str]:
     """Compact lattices whose whole costs are graph costs. New words are numbered into `table`, from 1."""
     for lattice in lattices:
-        links = Links.of(lattice)
-        graph = links.graph
-        labels = [0, *(table.setdefault(word, len(table) + 1) for word in links.words[1:])]
+        arcs = Links.of(lattice)
+        graph = arcs.graph
+        labels = [0, *(table.setdefault(word, len(table) + 1) for word in arcs.words[1:])]
         yield f"{key_of(lattice.id)}\n"
-        for (source, target, label, _), cost in zip(graph.links.tolist(), graph.costs.tolist(), strict=True):
+        for (source, target, label, _), cost in zip(graph.arcs.tolist(), graph.costs.tolist(), strict=True):
             yield f"{source} {target} {labels[label]} {cost:.9g},0,\n"
         for state in np.flatnonzero(graph.finals < math.inf).tolist():
             yield f"{state} {graph.finals[state]:.9g},0,\n"

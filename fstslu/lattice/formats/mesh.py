@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
+from fstslu._io.files import FilePath
 from fstslu.errors import InputError
-from fstslu.files import FilePath
 from fstslu.lattice.formats.draft import Draft, Link
 from fstslu.lattice.formats.names import key_of, stem_of
 from fstslu.lattice.formats.options import Options
@@ -48,12 +48,12 @@ def _mesh(record: Record, identifier: str | None) -> WordLattice:
     if len(positions) != promised:
         cause = f"numaligns promises {promised:,} positions, but there are {len(positions):,}"
         raise InputError(place, f"the mesh is truncated: {cause}" if len(positions) < promised else cause)
-    links: list[Link] = []
+    arcs: list[Link] = []
     for at in range(promised):
         if at not in positions:
             raise InputError(record.place(), f"position {at} is missing")
-        links += (Link(*link[:5], *times.get((at, link.word), ())) for link in positions[at])
-    return Draft.of(record.place(), links, 0, {promised: 0.0}).lattice(identifier)
+        arcs += (Link(*link[:5], *times.get((at, link.word), ())) for link in positions[at])
+    return Draft.of(record.place(), arcs, 0, {promised: 0.0}).lattice(identifier)
 
 
 def _choices(at: int, fields: list[str], place: str) -> list[Link]:
@@ -69,9 +69,9 @@ def _choices(at: int, fields: list[str], place: str) -> list[Link]:
 def write(lattices: Iterable[WordLattice]) -> Iterator[str]:
     """The sausage of each lattice."""
     for lattice in lattices:
-        links = Links.of(lattice)
-        positions = sausage(links.graph, links.labels)
+        arcs = Links.of(lattice)
+        positions = sausage(arcs.graph, arcs.labels)
         yield f"name {key_of(lattice.id)}\nnumaligns {len(positions)}\nposterior 1\n"
         for at, (choices, _) in enumerate(positions):
-            pairs = (f"{links.words[label] or _DELETE} {mass:.6g}" for label, mass in choices.items())
+            pairs = (f"{arcs.words[label] or _DELETE} {mass:.6g}" for label, mass in choices.items())
             yield f"align {at} {' '.join(pairs)}\n"

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from fstslu.files import FilePath
+from fstslu._io.files import FilePath
 
 _EXTENSIONS = re.compile(r"(?<=.)(\.(ark|fst)\.txt|\.[a-z]\w*)?(\.gz)?$", re.IGNORECASE)
 

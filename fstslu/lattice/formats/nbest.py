@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from fstslu._io.files import FilePath, name_of
 from fstslu.errors import FstsluError, FstsluWarning, InputError
-from fstslu.files import FilePath, name_of
 from fstslu.lattice.formats.draft import spoken
 from fstslu.lattice.formats.names import key_of, stem_of
 from fstslu.lattice.formats.options import Options

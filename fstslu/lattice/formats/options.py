@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
+from fstslu._io.files import FilePath
 from fstslu.errors import FstsluError
-from fstslu.files import FilePath
 
 
 @dataclass(frozen=True)

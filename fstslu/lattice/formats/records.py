@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstslu._io.files import FilePath, check_utf8, name_of, read_blocks
 from fstslu.errors import InputError
-from fstslu.files import FilePath, check_utf8, name_of, read_blocks
 
 MAX_RECORD_SIZE = 64_000_000
 MAX_RECORD_LINES = 1_000_000

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fstslu._io.files import FilePath
 from fstslu.errors import FstsluWarning, InputError
-from fstslu.files import FilePath
 from fstslu.lattice.formats.draft import Draft, Link, spoken
 from fstslu.lattice.formats.names import stem_of
 from fstslu.lattice.formats.options import Options
@@ -233,7 +233,7 @@ def write(lattices: Iterable[WordLattice]) -> Iterator[str]:
         links = Links.of(lattice)
         graph, times = links.graph, _node_times(links)
         words = [escaped(word) or _NULL for word in links.words]
-        arcs = [(*link[:3], cost) for link, cost in zip(graph.links.tolist(), graph.costs, strict=True)]
+        arcs = [(*link[:3], cost) for link, cost in zip(graph.arcs.tolist(), graph.costs, strict=True)]
         end, finals = len(graph.finals) - 1, np.flatnonzero(graph.finals < math.inf).tolist()
         if finals != [end] or graph.finals[end]:
             end += 1
@@ -253,9 +253,9 @@ def _node_times(links: Links) -> list[float]:
         return []
     known = np.full(len(links.graph.finals), math.nan)
     for side in TARGET, SOURCE:
-        known[links.graph.links[is_timed, side]] = links.times[is_timed, side]
+        known[links.graph.arcs[is_timed, side]] = links.times[is_timed, side]
     times, is_open = np.nan_to_num(known).tolist(), np.isnan(known).tolist()
-    for source, target, _, _ in links.graph.links.tolist():
+    for source, target, _, _ in links.graph.arcs.tolist():
         if is_open[target]:
             times[target] = max(times[target], times[source])
     return [*times, max(times)]

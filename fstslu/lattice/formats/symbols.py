@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from fstslu._io.files import FilePath, name_of, read_lines
 from fstslu.errors import InputError
-from fstslu.files import FilePath, name_of, read_lines
 from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import index
 from fstslu.lattice.links import NO_WORD

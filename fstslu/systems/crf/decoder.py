@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from fstslu._jit import kernel, subroutine
+from fstslu.features.tagset import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.features.vocabulary import START
-from fstslu.jit import kernel, subroutine
 from fstslu.systems.crf.trellis import (
     Trellis,
     load,
@@ -32,7 +33,6 @@ from fstslu.systems.discriminative import (
     prepare,
     swept_from,
 )
-from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.systems.sparse import SparseWeights
 from fstslu.systems.strategies import Strategy, is_one_pass, rivals, share_out
 
@@ -40,10 +40,10 @@ _FLOOR = 1e-10
 
 
 @subroutine
-def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, group: int) -> float:
+def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, intent_id: int) -> float:
     (_, _, _, state_starts, state_tags, _), _, bias, steps, is_local, _ = model
-    tags = state_tags[state_starts[group] : state_starts[group + 1]]
-    offset = load(trellis, scores, length, bias[state_starts[group] :], steps, tags)
+    tags = state_tags[state_starts[intent_id] : state_starts[intent_id + 1]]
+    offset = load(trellis, scores, length, bias[state_starts[intent_id] :], steps, tags)
     if is_local:
         normalise_locally(trellis, length, len(tags))
     return offset
@@ -52,7 +52,7 @@ def _load(trellis: Trellis, model: Any, scores: np.ndarray, length: int, group: 
 @kernel
 def _weigh_intents(
     model: Any,
-    basis: Shared,
+    frontend: Shared,
     trellis: Trellis,
     sentence: np.ndarray,
     features: np.ndarray,
@@ -61,22 +61,22 @@ def _weigh_intents(
 ) -> None:
     """In one pass, an intent weighs what all its paths do."""
     strategy, totals, length = Strategy(*model[5]), np.empty(len(posteriors)), len(sentence) - 1
-    score_tokens(SparseWeights(*model[1]), basis.index, sentence, features, scores)
-    rivals(strategy, basis.index, sentence, -1, features, totals)
-    for group in range(len(totals)):
-        if totals[group] > -math.inf:
-            size = basis.state_starts[group + 1] - basis.state_starts[group]
-            totals[group] += _load(trellis, model, scores, length, group)
-            totals[group] += run_forward(trellis, length, size, True, _FLOOR)
+    score_tokens(SparseWeights(*model[1]), frontend.index, sentence, features, scores)
+    rivals(strategy, frontend.index, sentence, -1, features, totals)
+    for intent_id in range(len(totals)):
+        if totals[intent_id] > -math.inf:
+            size = frontend.state_starts[intent_id + 1] - frontend.state_starts[intent_id]
+            totals[intent_id] += _load(trellis, model, scores, length, intent_id)
+            totals[intent_id] += run_forward(trellis, length, size, True, _FLOOR)
     share_out(strategy, totals, posteriors)
 
 
 @kernel
 def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
     """See `Discriminative`."""
-    basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
-    weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
-    state_starts, state_tags, state_of = basis.state_starts, basis.state_tags, basis.state_of
+    frontend, tokens, starts, longest, features, posteriors = prepare(model[0], records)
+    weights, scores = SparseWeights(*model[1]), np.empty((longest, len(frontend.state_of)), np.float32)
+    state_starts, state_tags, state_of = frontend.state_starts, frontend.state_tags, frontend.state_of
     trellis = new_trellis(len(scores), scores.shape[1])
     rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens), np.float32)
     path, used = np.empty(len(scores), np.int32), 0
@@ -84,19 +84,19 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
         sentence = tokens[starts[number] : starts[number + 1]]
         length, head = len(sentence) - 1, used
         used += 1
-        if not classified(basis, sentence, features, posteriors):
+        if not classified(frontend, sentence, features, posteriors):
             rows[head, 0], confidences[head] = -1, 1.0
             continue
         if is_one_pass(Strategy(*model[5])):
-            _weigh_intents(model, basis, trellis, sentence, features, scores, posteriors)
-        group = chosen = loaded = likeliest(posteriors)
-        rows[head, 0], confidences[head] = group, posteriors[group]
-        tags = state_tags[state_starts[group] : state_starts[group + 1]]
+            _weigh_intents(model, frontend, trellis, sentence, features, scores, posteriors)
+        intent_id = chosen = loaded = likeliest(posteriors)
+        rows[head, 0], confidences[head] = intent_id, posteriors[intent_id]
+        tags = state_tags[state_starts[intent_id] : state_starts[intent_id + 1]]
         if len(tags) == 1:
-            finish_rows(rows[head:used], confidences[head:used], sentence, posteriors, basis, features)
+            finish_rows(rows[head:used], confidences[head:used], sentence, posteriors, frontend, features)
             continue
-        score_tokens(weights, basis.index, sentence, features, scores)
-        _load(trellis, model, scores, length, group)
+        score_tokens(weights, frontend.index, sentence, features, scores)
+        _load(trellis, model, scores, length, intent_id)
         run_forward(trellis, length, len(tags), False, _FLOOR)
         trace_best(trellis, length, len(tags), path)
         for at in range(length):
@@ -106,24 +106,24 @@ def best_readings(model: Any, records: bytes) -> tuple[np.ndarray, np.ndarray]:
             if path[at]:
                 rows[used - 1, 2] = at
         least = swept_from(posteriors)
-        for group in range(len(posteriors) if used > head + 1 else 0):
-            if posteriors[group] < least and group != chosen:
+        for intent_id in range(len(posteriors) if used > head + 1 else 0):
+            if posteriors[intent_id] < least and intent_id != chosen:
                 continue
-            tags, swept = state_tags[state_starts[group] : state_starts[group + 1]], False
+            tags, swept = state_tags[state_starts[intent_id] : state_starts[intent_id + 1]], False
             for row in range(head + 1, used):
-                opening = state_of[rows[row, 0], group]
+                opening = state_of[rows[row, 0], intent_id]
                 if opening < 0:
                     continue
                 if not swept:
-                    if group != loaded:
-                        _load(trellis, model, scores, length, group)
+                    if intent_id != loaded:
+                        _load(trellis, model, scores, length, intent_id)
                     run_forward(trellis, length, len(tags), True, _FLOOR)
                     run_backward(trellis, length, len(tags), True, _FLOOR)
-                    swept, loaded = True, group
+                    swept, loaded = True, intent_id
                 within = span_posterior(trellis, length, len(tags), opening, rows[row, 1], rows[row, 2])
-                confidences[row] += posteriors[group] * within
+                confidences[row] += posteriors[intent_id] * within
         used = head + finish_rows(
-            rows[head:used], confidences[head:used], sentence, posteriors, basis, features
+            rows[head:used], confidences[head:used], sentence, posteriors, frontend, features
         )
     return rows[:used], confidences[:used]
 
@@ -193,9 +193,9 @@ def lattice_arcs(
     model: Any, records: bytes, costs: np.ndarray, intent_labels: np.ndarray, beam: float, arcs: np.ndarray
 ) -> tuple[int, int]:
     """See `Discriminative.write_arcs`."""
-    basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
-    weights, scores = SparseWeights(*model[1]), np.empty((longest, len(basis.state_of)), np.float32)
-    state_starts, state_tags = basis.state_starts, basis.state_tags
+    frontend, tokens, starts, longest, features, posteriors = prepare(model[0], records)
+    weights, scores = SparseWeights(*model[1]), np.empty((longest, len(frontend.state_of)), np.float32)
+    state_starts, state_tags = frontend.state_starts, frontend.state_tags
     sums, bests = new_trellis(len(scores), scores.shape[1]), new_trellis(len(scores), scores.shape[1])
     bests = Trellis(sums.steps, sums.reverse, sums.potentials, bests.forward, bests.backward, bests.scales)
     nodes = np.empty((3, scores.shape[1]), np.int64)
@@ -205,26 +205,26 @@ def lattice_arcs(
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]
         length = len(sentence) - 1
-        if not classified(basis, sentence, features, posteriors):
+        if not classified(frontend, sentence, features, posteriors):
             count = add_empty(arcs, count, intent_labels, costs[number])
             continue
         if is_one_pass(Strategy(*model[5])):
-            _weigh_intents(model, basis, sums, sentence, features, scores, posteriors)
-        score_tokens(weights, basis.index, sentence, features, scores)
-        group = likeliest(posteriors)
-        while posteriors[group] > 0 and costs[number] - math.log(posteriors[group]) <= limit:
-            cost = costs[number] - math.log(posteriors[group])
-            tags = state_tags[state_starts[group] : state_starts[group + 1]]
-            _load(sums, model, scores, length, group)
+            _weigh_intents(model, frontend, sums, sentence, features, scores, posteriors)
+        score_tokens(weights, frontend.index, sentence, features, scores)
+        intent_id = likeliest(posteriors)
+        while posteriors[intent_id] > 0 and costs[number] - math.log(posteriors[intent_id]) <= limit:
+            cost = costs[number] - math.log(posteriors[intent_id])
+            tags = state_tags[state_starts[intent_id] : state_starts[intent_id + 1]]
+            _load(sums, model, scores, length, intent_id)
             best = cost + run_forward(sums, length, len(tags), True, 0.0)
             best -= run_forward(bests, length, len(tags), False, 0.0)
             limit = min(limit, best + beam)
             if best <= limit:
                 run_backward(sums, length, len(tags), True, 0.0)
                 run_backward(bests, length, len(tags), False, 0.0)
-                count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[group], cost)
+                count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[intent_id], cost)
                 least = math.exp(best - limit - 1e-9)
                 count, last = _add_branch(arcs, count, last + 1, sums, bests, sentence, tags, least, nodes)
-            posteriors[group] = 0.0
-            group = likeliest(posteriors)
+            posteriors[intent_id] = 0.0
+            intent_id = likeliest(posteriors)
     return count, last + 1

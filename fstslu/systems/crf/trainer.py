@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.features.hints import FIRST_CONCEPT_CLASS
+from fstslu._jit import kernel, subroutine, wide
+from fstslu.features.class_spans import FIRST_CONCEPT_CLASS
+from fstslu.features.tagset import TagSet
 from fstslu.features.templates import (
     ALONE,
     FIRST,
@@ -24,8 +26,6 @@ from fstslu.features.templates import (
     Index,
     token_features,
 )
-from fstslu.jit import kernel, subroutine, wide
-from fstslu.systems.basis import Basis
 from fstslu.systems.crf.trellis import (
     Trellis,
     load,
@@ -35,9 +35,9 @@ from fstslu.systems.crf.trellis import (
     run_forward,
     well_formed,
 )
-from fstslu.systems.crf.weights import Weights
-from fstslu.systems.labels import Labels
-from fstslu.systems.learning import Lessons, Recipe, batches, chance, descend, disguise
+from fstslu.systems.crf.weights import ChainWeights
+from fstslu.systems.frontend import Frontend
+from fstslu.systems.learning import Hyperparameters, TrainingSet, augment, batches, chance, descend
 from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
 _PASSES = 8
@@ -58,7 +58,7 @@ class Learner(NamedTuple):
     steps: np.ndarray
 
     @classmethod
-    def blank(cls, feature_count: int, labels: Labels) -> "Learner":
+    def blank(cls, feature_count: int, labels: TagSet) -> "Learner":
         """All weights at zero. Rows that are never used take no memory."""
         tags = labels.tag_count
         return cls(
@@ -96,7 +96,7 @@ def _update_transitions(
     tags: np.ndarray,
     gold: np.ndarray,
     share: float,
-    recipe: Recipe,
+    params: Hyperparameters,
     gradient: np.ndarray,
 ) -> None:
     """`share` is the intent's posterior. Under a wrong intent, `gold` is all -1."""
@@ -108,26 +108,26 @@ def _update_transitions(
     for at in range(length):
         for state in range(size):
             posterior = share * trellis.forward[at, state] * trellis.backward[at, state]
-            if at == 0 or recipe.is_local:
+            if at == 0 or params.is_local:
                 gradient[state, previous] += posterior
-            elif posterior > recipe.negligible / 10:
+            elif posterior > params.negligible / 10:
                 weight, row = share * onward(trellis, at, state), gradient[state]
                 for source in range(size):
                     row[source] += trellis.forward[at - 1, source] * trellis.reverse[state, source] * weight
-            if at == length - 1 and not recipe.is_local:
+            if at == length - 1 and not params.is_local:
                 gradient[size, state] += posterior
         if gold[at] >= 0:
             gradient[gold[at], previous] -= 1.0
             previous = gold[at]
-    gradient[size, previous] -= gold[0] >= 0 and not recipe.is_local
+    gradient[size, previous] -= gold[0] >= 0 and not params.is_local
     for target in range(size + 1):
         for source in range(size + 1):
-            if abs(gradient[target, source]) > recipe.negligible:
+            if abs(gradient[target, source]) > params.negligible:
                 before, after = (
                     tags[source] if source < size else edge,
                     tags[target] if target < size else edge,
                 )
-                descend(learner.transitions[before], after, gradient[target, source], recipe)
+                descend(learner.transitions[before], after, gradient[target, source], params)
                 learner.steps[before, after] = math.exp(learner.transitions[before, 0, after])
 
 
@@ -158,26 +158,28 @@ def _score_tokens(
 
 
 @subroutine
-def _update_features(learner: Learner, features: np.ndarray, tag: int, error: float, recipe: Recipe) -> None:
+def _update_features(
+    learner: Learner, features: np.ndarray, tag: int, error: float, params: Hyperparameters
+) -> None:
     for feature in features[: features[-1]]:
         if learner.rows[feature] == 0:
             learner.rows[-1] += 1
             learner.rows[feature] = learner.rows[-1]
-        descend(learner.features[learner.rows[feature]], tag, error, recipe)
+        descend(learner.features[learner.rows[feature]], tag, error, params)
 
 
 @kernel
 def learn(
     learner: Learner,
     strategy: Strategy,
-    recipe: Recipe,
+    params: Hyperparameters,
     index: Index,
     states: tuple[np.ndarray, np.ndarray],
-    lessons: Lessons,
+    training_set: TrainingSet,
     order: np.ndarray,
 ) -> None:
     """Take one step for each sentence in `order`."""
-    (state_starts, state_tags), tag_count, longest = states, learner.features.shape[2], lessons.longest
+    (state_starts, state_tags), tag_count, longest = states, learner.features.shape[2], training_set.longest
     trellis, gradient = new_trellis(longest, tag_count), np.empty((tag_count + 1, tag_count + 1))
     scores, features = (
         np.empty((longest, tag_count), np.float32),
@@ -190,65 +192,67 @@ def learn(
     )
     own_features, shares = np.empty(PER_ROW * longest + SEEN, np.int32), np.empty(len(state_starts) - 1)
     for number in order:
-        gold = wide(lessons.groups[number])
-        length = disguise(lessons, number, index, recipe, rows, gold_tags)
+        gold = wide(training_set.intent_ids[number])
+        length = augment(training_set, number, index, params, rows, gold_tags)
         count = rivals(strategy, index, rows[: length + 1], gold, own_features, shares)
         if length == 0 or (count < 0 and state_starts[gold + 1] - state_starts[gold] == 1):
             continue
-        _score_tokens(learner, index, rows[: length + 1], recipe.dropout, lessons.random, features, scores)
+        _score_tokens(
+            learner, index, rows[: length + 1], params.dropout, training_set.random, features, scores
+        )
         for at in range(length):
-            scores[at, gold_tags[at]] -= recipe.margin
+            scores[at, gold_tags[at]] -= params.margin
         for is_learning in (False, True):
-            for group in range(len(shares) if is_learning or count >= 0 else 0):
-                if not is_swept(shares, group, gold, is_learning, recipe):
+            for intent_id in range(len(shares) if is_learning or count >= 0 else 0):
+                if not is_swept(shares, intent_id, gold, is_learning, params):
                     continue
-                first_state, share = state_starts[group], shares[group]
-                tags = state_tags[first_state : state_starts[group + 1]]
+                first_state, share = state_starts[intent_id], shares[intent_id]
+                tags = state_tags[first_state : state_starts[intent_id + 1]]
                 size = len(tags)
                 log_total = load(trellis, scores, length, learner.bias[0, first_state:], learner.steps, tags)
-                if not recipe.is_local:
-                    log_total += run_forward(trellis, length, size, True, recipe.negligible * 1e-5)
+                if not params.is_local:
+                    log_total += run_forward(trellis, length, size, True, params.negligible * 1e-5)
                 if not is_learning:
-                    shares[group] += log_total
+                    shares[intent_id] += log_total
                     continue
                 for at in range(length):
                     path[at] = -1
-                    for state in range(size if group == gold else 0):
+                    for state in range(size if intent_id == gold else 0):
                         if tags[state] == gold_tags[at]:
                             path[at] = state
-                if recipe.is_local:
+                if params.is_local:
                     _local_posteriors(trellis, path[:length], size)
                 else:
-                    run_backward(trellis, length, size, True, recipe.negligible * 1e-2)
-                _update_transitions(learner, trellis, tags, path[:length], share, recipe, gradient)
+                    run_backward(trellis, length, size, True, params.negligible * 1e-2)
+                _update_transitions(learner, trellis, tags, path[:length], share, params, gradient)
                 for at in range(length):
                     for state in range(size):
                         error = share * trellis.forward[at, state] * trellis.backward[at, state] - (
                             state == path[at]
                         )
-                        if abs(error) > recipe.negligible:
-                            descend(learner.bias, first_state + state, error, recipe)
-                            _update_features(learner, features[at], tags[state], error, recipe)
+                        if abs(error) > params.negligible:
+                            descend(learner.bias, first_state + state, error, params)
+                            _update_features(learner, features[at], tags[state], error, params)
             if not is_learning and count >= 0:
-                learn_intents(strategy, own_features, count, shares, gold, recipe)
+                learn_intents(strategy, own_features, count, shares, gold, params)
 
 
 def train_weights(
-    basis: Basis,
-    lessons: Lessons,
+    frontend: Frontend,
+    training_set: TrainingSet,
     strategy: Strategy,
-    recipe: Recipe,
+    params: Hyperparameters,
     seed: int,
     progress: Callable[[int, int], None],
-) -> Weights:
+) -> ChainWeights:
     """Fit the weights, and the strategy's."""
-    learner = Learner.blank(basis.index.token_feature_count, basis.labels)
-    learner.trust_lists(len(basis.labels.concepts))
-    for order, _ in batches(len(lessons.groups), _PASSES, seed, progress):
-        learn(learner, strategy, recipe, basis.index, basis.labels.states, lessons, order)
+    learner = Learner.blank(frontend.index.token_feature_count, frontend.labels)
+    learner.trust_lists(len(frontend.labels.concepts))
+    for order, _ in batches(len(training_set.intent_ids), _PASSES, seed, progress):
+        learn(learner, strategy, params, frontend.index, frontend.labels.states, training_set, order)
     # Training saw only some of the features at a time, and parsing sees them all.
     dense = learner.features[: learner.rows[-1] + 1, 0]
-    dense *= 1 - recipe.dropout
-    return Weights.from_dense(
+    dense *= 1 - params.dropout
+    return ChainWeights.from_dense(
         learner.rows[:-1], dense, learner.bias[0], learner.transitions[:, 0], _SMALLEST_WEIGHT
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.jit import kernel, subroutine
+from fstslu._jit import kernel, subroutine
 
 # Keeps every well-formed path above zero, whatever the weights.
 _LOWEST_SCORE = -80.0

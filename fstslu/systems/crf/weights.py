@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstslu._io.storage import State, array
+from fstslu._jit import subroutine
+from fstslu.features.tagset import TagSet
 from fstslu.features.templates import Index, token_features
-from fstslu.jit import subroutine
-from fstslu.storage import State, array
 from fstslu.systems.crf.trellis import well_formed
-from fstslu.systems.labels import Labels
 from fstslu.systems.sparse import SparseWeights, add_weights
 
 
-class Weights(NamedTuple):
+class ChainWeights(NamedTuple):
     """`bias` has a weight for each (intent, tag) state, and `steps` the exponential of each transition's."""
 
     features: SparseWeights
@@ -22,7 +22,7 @@ class Weights(NamedTuple):
     @classmethod
     def from_dense(
         cls, rows: np.ndarray, dense: np.ndarray, bias: np.ndarray, transitions: np.ndarray, smallest: float
-    ) -> "Weights":
+    ) -> "ChainWeights":
         """Keep the weights above `smallest` in size. Feature `f` has those of `dense[rows[f]]`."""
         owners = np.zeros(len(dense), np.int32)
         owners[rows] = np.arange(len(rows))
@@ -37,7 +37,7 @@ class Weights(NamedTuple):
         return {**self._asdict(), "features": self.features.state()}
 
     @classmethod
-    def from_state(cls, state: State, index: Index, labels: Labels) -> "Weights":
+    def from_state(cls, state: State, index: Index, labels: TagSet) -> "ChainWeights":
         """The weights that gave `state`."""
         steps = array(state["steps"], np.float32, (labels.tag_count + 1,) * 2)
         if ((steps > 0) != well_formed(labels.tag_count)).any():

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.systems.ngram import number_ngrams, occurrences
-from fstslu.systems.static.lexicon import AT_HOME, lexicon_links
-from fstslu.systems.static.offers import NOVELTY
-from fstslu.systems.static.tagged import Tagged, frequencies, split_keys, standing_keys
-from fstslu.systems.static.targets import Targets
+from fstslu.lm.ngram import number_ngrams, occurrences
+from fstslu.systems.generative.input_fst import NOVELTY
+from fstslu.systems.generative.lexicon import AT_HOME, lexicon_links
+from fstslu.systems.generative.tag_lm import TagLm
+from fstslu.systems.generative.tagged import Tagged, frequencies, split_keys, standing_keys
 
 SCORES = ("phrase", "inverse phrase", "lexical", "inverse lexical", "word penalty", "phrase penalty")
 TRANSLATION_SCORES = SCORES.index("word penalty")
@@ -21,11 +21,11 @@ _LEAST_PHRASE_COUNT = 2
 class Phrases(NamedTuple):
     """The arcs of a prefix tree of phrases. The last arc of each has its `SCORES`, as costs."""
 
-    links: np.ndarray
+    arcs: np.ndarray
     scores: np.ndarray
 
 
-def count_phrases(tagged: Tagged, targets: Targets) -> Phrases:
+def count_phrases(tagged: Tagged, tag_lm: TagLm) -> Phrases:
     """The alignment is one to one, so every run of words is a phrase.
 
     The corpus is read twice, the second time with guesses in place of the words of concepts and of rare
@@ -36,18 +36,18 @@ def count_phrases(tagged: Tagged, targets: Targets) -> Phrases:
     hidden = (tagged.tags > 0) | (tagged.word_counts == 1)
     keys = np.concatenate([tagged.keys(), tagged.keys(hidden), standing_keys(alphabet)])
     places = np.pad(np.tile(tagged.places, 2), (0, len(keys) - 2 * size))
-    groups, symbols, tags = split_keys(alphabet, keys)
+    intent_ids, symbols, tags = split_keys(alphabet, keys)
     is_first, is_guess = np.arange(len(keys)) < size, keys != np.resize(keys[:size], len(keys))
     is_guess[2 * size :] = True
     # The ends of a sentence are no words, so they do not share the tag of none.
     is_end = np.pad(np.tile(~tagged.is_word, 2), (0, len(keys) - 2 * size))
     is_end[-2 * alphabet.group_count :] = True
     said = np.where(is_end, alphabet.tag_count + (symbols >= alphabet.first_group), tags)
-    columns = keys, groups * alphabet.size + symbols, groups * (alphabet.tag_count + 2) + said
+    columns = keys, intent_ids * alphabet.size + symbols, intent_ids * (alphabet.tag_count + 2) + said
     pairs, sources, translations = (
         number_ngrams(np.unique(it, return_inverse=True)[1], places, _LONGEST) for it in columns
     )
-    totals = frequencies(groups, is_first) + 1
+    totals = frequencies(intent_ids, is_first) + 1
     has_guess = np.zeros(len(keys), bool)
     # Summed over a phrase's words: the two lexical scores, the word penalty, and the log frequency.
     word_scores = np.zeros((len(keys), 4))
@@ -74,11 +74,11 @@ def count_phrases(tagged: Tagged, targets: Targets) -> Phrases:
         scores = np.column_stack([direct, inverse + frequency, *of_words, np.ones(len(ends))])
         kept = counts >= (_LEAST_PHRASE_COUNT if length else 0)
         levels.append((ends[kept], scores[kept]))
-    return _prefix_tree(targets, keys, pairs, levels)
+    return _prefix_tree(tag_lm, keys, pairs, levels)
 
 
 def _prefix_tree(
-    targets: Targets, keys: np.ndarray, pairs: list[np.ndarray], levels: list[tuple[np.ndarray, np.ndarray]]
+    tag_lm: TagLm, keys: np.ndarray, pairs: list[np.ndarray], levels: list[tuple[np.ndarray, np.ndarray]]
 ) -> Phrases:
     """`levels` has, for each length, where each phrase ends in `keys`, and its scores."""
     arcs, states = [], 0
@@ -93,5 +93,5 @@ def _prefix_tree(
             needed, needed_states, left = ends[firsts] - 1, states + np.arange(len(firsts)), states + left
             states += len(firsts)
         padded = np.pad(scores, ((0, len(ends) - len(scores)), (0, 0)))
-        arcs.append((lexicon_links(targets, keys[ends], left, reached), padded))
+        arcs.append((lexicon_links(tag_lm, keys[ends], left, reached), padded))
     return Phrases(*map(np.concatenate, zip(*arcs, strict=True)))

@@ -5,18 +5,18 @@ import math
 import numpy as np
 import pynini
 
+from fstslu._jit import kernel
 from fstslu.features.templates import FIRST
 from fstslu.features.vocabulary import START
-from fstslu.jit import kernel
 from fstslu.lattice import Graph
 from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET
+from fstslu.systems.generative import InputFstBuilder
+from fstslu.systems.generative.alphabet import PARTS
+from fstslu.systems.generative.encoded_lattice import EncodedLattice, chain
+from fstslu.systems.generative.lexicon import lexicon_fst
+from fstslu.systems.generative.tag_lm import TagLm
+from fstslu.systems.generative.tagged import Tagged
 from fstslu.systems.mt.phrases import TRANSLATION_SCORES, Phrases
-from fstslu.systems.static import Offerer
-from fstslu.systems.static.alphabet import PARTS
-from fstslu.systems.static.heard import Heard, chain
-from fstslu.systems.static.lexicon import lexicon_fst
-from fstslu.systems.static.tagged import Tagged
-from fstslu.systems.static.targets import Targets
 
 _STRIDES = (0.3, 0.15, 0.07)
 # A move must repair this many errors; fewer would be chance.
@@ -31,27 +31,29 @@ def guess_weight(weights: np.ndarray) -> float:
 class Lattices:
     """The unweighted translations of some sentences, laid end to end as one graph."""
 
-    def __init__(self, held_out: Tagged, offered: Offerer, phrases: Phrases, targets: Targets) -> None:
+    def __init__(
+        self, held_out: Tagged, input_builder: InputFstBuilder, phrases: Phrases, tag_lm: TagLm
+    ) -> None:
         # This lexicon writes the number of each arc, through which the scores are found again.
-        links = phrases.links.copy()
+        links = phrases.arcs.copy()
         links[:, OUTPUT] = np.arange(1, len(links) + 1)
-        lexicon, language_model = lexicon_fst(links, np.zeros(len(links))), targets.ngrams.fst()
-        phrase_tokens, parts, states = np.append(0, phrases.links[:, OUTPUT]), [], 0
+        lexicon, language_model = lexicon_fst(links, np.zeros(len(links))), tag_lm.ngrams.fst()
+        phrase_tokens, parts, states = np.append(0, phrases.arcs[:, OUTPUT]), [], 0
         for rows in np.split(held_out.rows, np.flatnonzero(held_out.places == 0))[1:]:
             tokens = held_out.tokens[rows[1:]]
             tokens[:, START] = np.roll(np.arange(len(tokens)), -1)
-            heard = Heard(tokens, np.array([0, len(tokens)], np.int32), *chain(len(tokens) - 1))
-            words = pynini.Fst.from_pywrapfst(offered(heard, intent_beam=0.0, weight=1.0)[0])
+            heard = EncodedLattice(tokens, np.array([0, len(tokens)], np.int32), *chain(len(tokens) - 1))
+            words = pynini.Fst.from_pywrapfst(input_builder(heard, intent_beam=0.0, weight=1.0)[0])
             chosen = Graph.from_fst(pynini.compose(words, lexicon))
-            arcs = chosen.links[:, OUTPUT]
+            arcs = chosen.arcs[:, OUTPUT]
             numbered = chosen.relabelled(np.arange(1, len(arcs) + 1), phrase_tokens[arcs])
-            graph = Graph(numbered.links, 0 * chosen.costs, chosen.finals).compose(language_model)
-            origins = graph.links[:, INPUT]
-            ends, guesses = graph.links[:, :2] + states, np.append(0.0, chosen.costs)[origins]
+            graph = Graph(numbered.arcs, 0 * chosen.costs, chosen.finals).compose(language_model)
+            origins = graph.arcs[:, INPUT]
+            ends, guesses = graph.arcs[:, :2] + states, np.append(0.0, chosen.costs)[origins]
             parts.append((ends, np.append(0, arcs)[origins], guesses, graph.costs))
             states += len(graph.finals) - 1
         self._ends, self._arcs, self._guesses, self._language = map(np.concatenate, zip(*parts, strict=True))
-        self._scores, self._tags = np.pad(phrases.scores, ((1, 0), (0, 0))), targets.tags[phrase_tokens]
+        self._scores, self._tags = np.pad(phrases.scores, ((1, 0), (0, 0))), tag_lm.tags[phrase_tokens]
         self._right = _spans(held_out.tags)
 
     def errors(self, weights: np.ndarray) -> int:

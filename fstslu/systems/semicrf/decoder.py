@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fstslu._jit import called, kernel, subroutine, wide
 from fstslu.features.conjunctions import Buckets
+from fstslu.features.tagset import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.features.vocabulary import START
-from fstslu.jit import called, kernel, subroutine, wide
 from fstslu.systems.discriminative import (
     Shared,
     add_arc,
@@ -19,8 +20,7 @@ from fstslu.systems.discriminative import (
     prepare,
     swept_from,
 )
-from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
-from fstslu.systems.semicrf.features import View, look, new_view
+from fstslu.systems.semicrf.features import FeatureBuffer, extract, new_buffer
 from fstslu.systems.semicrf.trellis import (
     FIRST,
     LABEL,
@@ -32,15 +32,15 @@ from fstslu.systems.semicrf.trellis import (
     run_forward,
     trace_best,
 )
-from fstslu.systems.semicrf.weights import Weights
+from fstslu.systems.semicrf.weights import SegmentWeights
 from fstslu.systems.strategies import Strategy, is_one_pass, rivals, share_out
 
 
 class _Work(NamedTuple):
-    basis: Shared
-    weights: Weights
+    frontend: Shared
+    weights: SegmentWeights
     strategy: Strategy
-    sight: View
+    buffer: FeatureBuffer
     trellis: Trellis
     features: np.ndarray
     posteriors: np.ndarray
@@ -50,20 +50,26 @@ class _Work(NamedTuple):
 
 @kernel
 def _prepare(model: Any, records: bytes, floor: float) -> tuple[_Work, np.ndarray, np.ndarray]:
-    basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
-    weights, strategy = Weights(*model[2]), Strategy(*model[3])
-    view = new_view(
-        basis.index, Buckets(*model[1]), longest, len(weights.steps) - 1, strategy.weights.shape[2]
+    frontend, tokens, starts, longest, features, posteriors = prepare(model[0], records)
+    weights, strategy = SegmentWeights(*model[2]), Strategy(*model[3])
+    buffer = new_buffer(
+        frontend.index, Buckets(*model[1]), longest, len(weights.steps) - 1, strategy.weights.shape[2]
     )
     trellis, scores = new_trellis(longest, len(weights.steps) - 1), np.empty(len(posteriors))
-    return _Work(basis, weights, strategy, view, trellis, features, posteriors, scores, floor), tokens, starts
+    return (
+        _Work(frontend, weights, strategy, buffer, trellis, features, posteriors, scores, floor),
+        tokens,
+        starts,
+    )
 
 
 @called
-def _sweep(work: _Work, sentence: np.ndarray, group: int) -> tuple[float, int]:
+def _sweep(work: _Work, sentence: np.ndarray, intent_id: int) -> tuple[float, int]:
     """The log partition function of a group, and its number of labels."""
-    tags = work.basis.state_tags[work.basis.state_starts[group] : work.basis.state_starts[group + 1]]
-    total = run_forward(work.trellis, work.sight, work.weights, sentence, group, tags, work.floor)
+    tags = work.frontend.state_tags[
+        work.frontend.state_starts[intent_id] : work.frontend.state_starts[intent_id + 1]
+    ]
+    total = run_forward(work.trellis, work.buffer, work.weights, sentence, intent_id, tags, work.floor)
     run_backward(work.trellis, len(sentence) - 1, len(tags) // 2 + 1)
     return total, len(tags) // 2 + 1
 
@@ -71,14 +77,14 @@ def _sweep(work: _Work, sentence: np.ndarray, group: int) -> tuple[float, int]:
 @called
 def _read(work: _Work, sentence: np.ndarray) -> bool:
     """Find a sentence's features and its intents' posteriors, and say whether it has any word."""
-    if not classified(work.basis, sentence, work.features, work.posteriors):
+    if not classified(work.frontend, sentence, work.features, work.posteriors):
         return False
-    look(work.sight, work.weights, sentence, work.features[:0])
+    extract(work.buffer, work.weights, sentence, work.features[:0])
     if is_one_pass(work.strategy):
-        rivals(work.strategy, work.basis.index, sentence, -1, work.features, work.scores)
-        for group in range(len(work.scores)):
-            if work.scores[group] > -math.inf:
-                work.scores[group] += _sweep(work, sentence, group)[0]
+        rivals(work.strategy, work.frontend.index, sentence, -1, work.features, work.scores)
+        for intent_id in range(len(work.scores)):
+            if work.scores[intent_id] > -math.inf:
+                work.scores[intent_id] += _sweep(work, sentence, intent_id)[0]
         share_out(work.strategy, work.scores, work.posteriors)
     return True
 
@@ -87,7 +93,7 @@ def _read(work: _Work, sentence: np.ndarray) -> bool:
 def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray, np.ndarray]:
     """See `Discriminative`."""
     work, tokens, starts = _prepare(model, records, floor)
-    trellis, posteriors, state_of = work.trellis, work.posteriors, work.basis.state_of
+    trellis, posteriors, state_of = work.trellis, work.posteriors, work.frontend.state_of
     rows, confidences = np.zeros((len(tokens), 3), np.int32), np.zeros(len(tokens), np.float32)
     segments, used = trellis.segments, 0
     for number in range(len(starts) - 1):
@@ -99,7 +105,7 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
         chosen = likeliest(posteriors)
         rows[head, 0], confidences[head] = chosen, posteriors[chosen]
         last = -1
-        if work.basis.state_starts[chosen + 1] - work.basis.state_starts[chosen] > 1:
+        if work.frontend.state_starts[chosen + 1] - work.frontend.state_starts[chosen] > 1:
             last, _ = trace_best(trellis, len(sentence) - 1, _sweep(work, sentence, chosen)[1])
         at = last
         while at >= 0:
@@ -113,20 +119,20 @@ def best_readings(model: Any, records: bytes, floor: float) -> tuple[np.ndarray,
                 confidences[row] = posteriors[chosen] * trellis.posteriors[at]
             at = segments[at, PREVIOUS]
         least = swept_from(posteriors)
-        for group in range(len(posteriors)):
+        for intent_id in range(len(posteriors)):
             is_swept = False
-            for row in range(head + 1, used if group != chosen and posteriors[group] >= least else 0):
-                opening, first, last = state_of[rows[row, 0], group], rows[row, 1], rows[row, 2]
+            for row in range(head + 1, used if intent_id != chosen and posteriors[intent_id] >= least else 0):
+                opening, first, last = state_of[rows[row, 0], intent_id], rows[row, 1], rows[row, 2]
                 if opening < 0:
                     continue
                 if not is_swept:
-                    _sweep(work, sentence, group)
+                    _sweep(work, sentence, intent_id)
                     is_swept = True
                 for at in range(trellis.ends[last], trellis.ends[last + 1]):
                     if segments[at, FIRST] == first and segments[at, LABEL] == (opening + 1) // 2:
-                        confidences[row] += posteriors[group] * trellis.posteriors[at]
+                        confidences[row] += posteriors[intent_id] * trellis.posteriors[at]
         own = rows[head:used], confidences[head:used]
-        used = head + finish_rows(*own, sentence, posteriors, work.basis, work.features)
+        used = head + finish_rows(*own, sentence, posteriors, work.frontend, work.features)
     return rows[:used], confidences[:used]
 
 
@@ -204,15 +210,15 @@ def lattice_arcs(
         if not _read(work, sentence):
             count = add_empty(arcs, count, intent_labels, costs[number])
             continue
-        group = likeliest(posteriors)
-        while posteriors[group] > 0 and costs[number] - math.log(posteriors[group]) <= limit:
-            cost, size = costs[number] - math.log(posteriors[group]), _sweep(work, sentence, group)[1]
+        intent_id = likeliest(posteriors)
+        while posteriors[intent_id] > 0 and costs[number] - math.log(posteriors[intent_id]) <= limit:
+            cost, size = costs[number] - math.log(posteriors[intent_id]), _sweep(work, sentence, intent_id)[1]
             best = cost - math.log(max(trace_best(trellis, len(sentence) - 1, size)[1], 1e-300))
             limit = min(limit, best + beam)
             if best <= limit:
-                count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[group], cost)
+                count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[intent_id], cost)
                 least, row = math.exp(max(cost - limit, -beam - 5) - 1e-9), starts[number] - number
                 count, last = _add_branch(arcs, count, last + 1, trellis, row, sentence, size, least, nodes)
-            posteriors[group] = 0.0
-            group = likeliest(posteriors)
+            posteriors[intent_id] = 0.0
+            intent_id = likeliest(posteriors)
     return count, last + 1

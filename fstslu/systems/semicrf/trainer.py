@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstslu._jit import kernel, subroutine, wide
 from fstslu.features.conjunctions import Buckets
 from fstslu.features.templates import PER_ROW, ROW, SEEN, Index
-from fstslu.jit import kernel, subroutine, wide
-from fstslu.systems.basis import Basis
-from fstslu.systems.learning import Lessons, Recipe, batches, chance, descend, disguise
+from fstslu.systems.frontend import Frontend
+from fstslu.systems.learning import Hyperparameters, TrainingSet, augment, batches, chance, descend
 from fstslu.systems.semicrf.features import (
     COVERED,
     LISTED,
+    SHARED,
+    SHARED_COUNT,
     SLOT,
     START,
-    TIE,
-    TIE_COUNT,
-    View,
+    FeatureBuffer,
+    extract,
     group_features,
-    look,
-    new_view,
+    new_buffer,
     score_segment,
 )
 from fstslu.systems.semicrf.trellis import FIRST, LABEL, Trellis, new_trellis, run_backward, run_forward
-from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, PARTS, Weights
+from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, PARTS, SegmentWeights
 from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals
 
 _PASSES = 8
@@ -42,7 +42,7 @@ _ENTRIES_A_TOKEN = 64
 class Learner(NamedTuple):
     """Weights in training, each beside the sum of its squared gradients. `used[0]` entries are taken."""
 
-    weights: Weights
+    weights: SegmentWeights
     transitions: np.ndarray
     used: np.ndarray
 
@@ -51,9 +51,14 @@ class Learner(NamedTuple):
         """All weights at zero. Room that is never used takes no memory."""
         starts, ends = np.zeros((2, feature_count), np.int32)
         entries = np.zeros(room, np.uint16), np.zeros((room, 2, PARTS), np.float32)
-        ties, steps = np.zeros((TIE_COUNT, 2, PARTS), np.float32), np.ones((slot_count + 1,) * 2, np.float32)
+        shared_weights, steps = (
+            np.zeros((SHARED_COUNT, 2, PARTS), np.float32),
+            np.ones((slot_count + 1,) * 2, np.float32),
+        )
         transitions = np.zeros((slot_count + 1, 2, slot_count + 1), np.float32)
-        return cls(Weights(starts, ends, *entries, ties, steps), transitions, np.zeros(1, np.int64))
+        return cls(
+            SegmentWeights(starts, ends, *entries, shared_weights, steps), transitions, np.zeros(1, np.int64)
+        )
 
     def with_room(self) -> "Learner":
         """The same weights, with at least half of the room free."""
@@ -64,10 +69,10 @@ class Learner(NamedTuple):
         slots[:used], values[:used] = weights.slots[:used], weights.values[:used]
         return self._replace(weights=weights._replace(slots=slots, values=values))
 
-    def trained(self, scale: float, smallest: float, sharpness: float = 1.0) -> Weights:
+    def trained(self, scale: float, smallest: float, inverse_temperature: float = 1.0) -> SegmentWeights:
         """The features' weights times `scale`, without the entries that are then nowhere above `smallest`.
 
-        `sharpness` multiplies every score, which changes confidences and no best path.
+        `inverse_temperature` multiplies every score, which changes confidences and no best path.
         """
         weights = self.weights
         sizes = weights.ends - weights.starts
@@ -77,10 +82,15 @@ class Learner(NamedTuple):
         kept = np.abs(values).max((1, 2)) > smallest
         starts = np.append(0, np.bincount(owners[kept], minlength=len(sizes)).cumsum()).astype(np.int32)
         # Rounded as in a model file, so that saving changes nothing.
-        values = (values[kept] * sharpness).astype(np.float16).astype(np.float32)
-        ties = weights.ties[:, :1] * np.float32(scale * sharpness)
-        return Weights(
-            starts[:-1], starts[1:], weights.slots[entries[kept]], values, ties, weights.steps**sharpness
+        values = (values[kept] * inverse_temperature).astype(np.float16).astype(np.float32)
+        shared_weights = weights.shared_weights[:, :1] * np.float32(scale * inverse_temperature)
+        return SegmentWeights(
+            starts[:-1],
+            starts[1:],
+            weights.slots[entries[kept]],
+            values,
+            shared_weights,
+            weights.steps**inverse_temperature,
         )
 
 
@@ -109,28 +119,32 @@ def _entry(learner: Learner, feature: int, slot: int) -> int:
 
 
 @subroutine
-def _update(learner: Learner, features: np.ndarray, count: int, errors: np.ndarray, recipe: Recipe) -> None:
+def _update(
+    learner: Learner, features: np.ndarray, count: int, errors: np.ndarray, params: Hyperparameters
+) -> None:
     """Step on features, given the errors by slot and part."""
     for slot in range(len(errors)):
         error = errors[slot]
-        if max(abs(error[0]), abs(error[1]), abs(error[2]), abs(error[3])) <= recipe.negligible:
+        if max(abs(error[0]), abs(error[1]), abs(error[2]), abs(error[3])) <= params.negligible:
             continue
         for at in range(count):
             entry = _entry(learner, features[at], slot)
             for part in range(PARTS if entry >= 0 else 0):
-                if abs(error[part]) > recipe.negligible / 4:
-                    descend(learner.weights.values[entry], part, error[part], recipe)
+                if abs(error[part]) > params.negligible / 4:
+                    descend(learner.weights.values[entry], part, error[part], params)
 
 
 @subroutine
-def _update_ties(
-    learner: Learner, view: View, start: int, at: int, errors: np.ndarray, recipe: Recipe
+def _update_shared(
+    learner: Learner, buffer: FeatureBuffer, start: int, at: int, errors: np.ndarray, params: Hyperparameters
 ) -> None:
-    for number in range(view.clue_starts[at], view.clue_starts[at + 1]):
-        clue = view.clues[number]
-        for part in range(PARTS if clue[START] == start and clue[SLOT] else 0):
-            if abs(errors[clue[SLOT], part]) > recipe.negligible / 4:
-                descend(learner.weights.ties[clue[TIE]], part, errors[clue[SLOT], part], recipe)
+    for number in range(buffer.match_starts[at], buffer.match_starts[at + 1]):
+        match = buffer.lexicon_matches[number]
+        for part in range(PARTS if match[START] == start and match[SLOT] else 0):
+            if abs(errors[match[SLOT], part]) > params.negligible / 4:
+                descend(
+                    learner.weights.shared_weights[match[SHARED]], part, errors[match[SLOT], part], params
+                )
 
 
 @subroutine
@@ -162,14 +176,14 @@ def _gold_start(tags: np.ndarray, last: int) -> int:
 @subroutine
 def _learn_segments(
     learner: Learner,
-    view: View,
+    buffer: FeatureBuffer,
     trellis: Trellis,
     sentence: np.ndarray,
     tags: np.ndarray,
     share: float,
     is_gold: bool,
     errors: np.ndarray,
-    recipe: Recipe,
+    params: Hyperparameters,
 ) -> None:
     """Step on the segments' own features, and write the tokens' errors. Their last row is work space."""
     own, segments = errors[-1], trellis.segments
@@ -187,15 +201,15 @@ def _learn_segments(
             while number < end and segments[number, FIRST] == first:
                 mass, slot = share * trellis.posteriors[number], trellis.slots[segments[number, LABEL]]
                 number += 1
-                if mass > recipe.negligible / 20:
+                if mass > params.negligible / 20:
                     own[slot, CLOSING] += mass
                     own[0, CLOSING] += mass
                     _count(errors, first, last, slot, mass)
                     largest += mass
-            if largest > recipe.negligible:
-                count = score_segment(view, learner.weights, sentence, first, last)
-                _update(learner, view.active, count, own, recipe)
-                _update_ties(learner, view, first, last, own, recipe)
+            if largest > params.negligible:
+                count = score_segment(buffer, learner.weights, sentence, first, last)
+                _update(learner, buffer.active, count, own, params)
+                _update_shared(learner, buffer, first, last, own, params)
             if largest:
                 _clear(own)
 
@@ -209,7 +223,7 @@ def _learn_transitions(
     share: float,
     is_gold: bool,
     errors: np.ndarray,
-    recipe: Recipe,
+    params: Hyperparameters,
 ) -> None:
     slots, previous = trellis.slots, trellis.slots[size]
     for at in range(len(tags)):
@@ -226,8 +240,8 @@ def _learn_transitions(
     for row in range(size + 1):
         for column in range(size + 1):
             source, target = wide(slots[row]), wide(slots[column])
-            if abs(errors[source, target]) > recipe.negligible:
-                descend(learner.transitions[source], target, errors[source, target], recipe)
+            if abs(errors[source, target]) > params.negligible:
+                descend(learner.transitions[source], target, errors[source, target], params)
                 learner.weights.steps[source, target] = math.exp(learner.transitions[source, 0, target])
             errors[source, target] = 0.0
 
@@ -236,96 +250,108 @@ def _learn_transitions(
 def learn(
     learner: Learner,
     strategy: Strategy,
-    recipe: Recipe,
+    params: Hyperparameters,
     index: Index,
     buckets: Buckets,
     states: tuple[np.ndarray, np.ndarray],
-    lessons: Lessons,
+    training_set: TrainingSet,
     order: np.ndarray,
     floor: float,
 ) -> None:
     """Take one step for each sentence in `order`."""
-    (state_starts, state_tags), weights, longest = states, learner.weights, lessons.longest
+    (state_starts, state_tags), weights, longest = states, learner.weights, training_set.longest
     slot_count = len(weights.steps) - 1
-    view, trellis = (
-        new_view(index, buckets, longest, slot_count, strategy.weights.shape[2]),
+    buffer, trellis = (
+        new_buffer(index, buckets, longest, slot_count, strategy.weights.shape[2]),
         new_trellis(longest, slot_count),
     )
     rows, all_tags = np.empty((longest, ROW), np.int32), np.empty(longest, np.int32)
     features, shares = np.empty(PER_ROW * longest + SEEN, np.int32), np.empty(len(state_starts) - 1)
     errors, summed = np.zeros((2, longest + 1, slot_count, PARTS), np.float32)
     step_errors = np.zeros((slot_count + 1, slot_count + 1))
-    view.veil[1] = recipe.dropout * 0x10000
+    buffer.dropout_mask[1] = params.dropout * 0x10000
     for number in order:
         gold, length = (
-            wide(lessons.groups[number]),
-            disguise(lessons, number, index, recipe, rows, all_tags),
+            wide(training_set.intent_ids[number]),
+            augment(training_set, number, index, params, rows, all_tags),
         )
         sentence, tags = rows[: length + 1], all_tags[: length + 1]
         count = rivals(strategy, index, sentence, gold, features, shares)
         if length == 0 or (count < 0 and state_starts[gold + 1] - state_starts[gold] == 1):
             continue
-        view.veil[0] = chance(lessons.random) * 2.0**50
-        look(view, weights, sentence, tags)
+        buffer.dropout_mask[0] = chance(training_set.random) * 2.0**50
+        extract(buffer, weights, sentence, tags)
         for at in range(length):
             _clear(summed[at])
             if tags[at]:
-                view.base[at, (tags[at] + 1) // 2, OPENING if tags[at] % 2 else LATER] -= recipe.margin
+                buffer.base[at, (tags[at] + 1) // 2, OPENING if tags[at] % 2 else LATER] -= params.margin
             else:
-                view.base[at, 0, ANY] += recipe.margin
+                buffer.base[at, 0, ANY] += params.margin
         for is_learning in (False, True):
-            for group in range(len(shares) if is_learning or count >= 0 else 0):
-                if not is_swept(shares, group, gold, is_learning, recipe):
+            for intent_id in range(len(shares) if is_learning or count >= 0 else 0):
+                if not is_swept(shares, intent_id, gold, is_learning, params):
                     continue
-                allowed = state_tags[state_starts[group] : state_starts[group + 1]]
-                log_total = run_forward(trellis, view, weights, sentence, group, allowed, floor)
+                allowed = state_tags[state_starts[intent_id] : state_starts[intent_id + 1]]
+                log_total = run_forward(trellis, buffer, weights, sentence, intent_id, allowed, floor)
                 if not is_learning:
-                    shares[group] += log_total
+                    shares[intent_id] += log_total
                     continue
-                size, share = len(allowed) // 2 + 1, shares[group]
+                size, share = len(allowed) // 2 + 1, shares[intent_id]
                 run_backward(trellis, length, size)
-                _learn_transitions(learner, trellis, tags, size, share, group == gold, step_errors, recipe)
-                _learn_segments(learner, view, trellis, sentence, tags, share, group == gold, errors, recipe)
+                _learn_transitions(
+                    learner, trellis, tags, size, share, intent_id == gold, step_errors, params
+                )
+                _learn_segments(
+                    learner, buffer, trellis, sentence, tags, share, intent_id == gold, errors, params
+                )
                 for at in range(length):
                     _update(
-                        learner, view.active, group_features(view, sentence, at, group), errors[at], recipe
+                        learner,
+                        buffer.active,
+                        group_features(buffer, sentence, at, intent_id),
+                        errors[at],
+                        params,
                     )
                     for slot in range(slot_count):
                         for part in range(PARTS):
                             summed[at, slot, part] += errors[at, slot, part]
             if not is_learning and count >= 0:
-                learn_intents(strategy, features, count, shares, gold, recipe)
+                learn_intents(strategy, features, count, shares, gold, params)
         for at in range(length):
-            _update(learner, view.features[at], view.counts[at], summed[at], recipe)
-            _update_ties(learner, view, -1, at, summed[at], recipe)
+            _update(learner, buffer.features[at], buffer.counts[at], summed[at], params)
+            _update_shared(learner, buffer, -1, at, summed[at], params)
 
 
 def train_weights(
-    basis: Basis,
-    lessons: Lessons,
+    frontend: Frontend,
+    training_set: TrainingSet,
     buckets: Buckets,
     strategy: Strategy,
-    recipe: Recipe,
+    params: Hyperparameters,
     seed: int,
     progress: Callable[[int, int], None],
-) -> Weights:
+) -> SegmentWeights:
     """Fit the weights, and the strategy's. The rate falls as it goes, which does what averaging would."""
-    room = _ENTRIES_A_TOKEN * min(len(lessons.tokens), 100_000) + (1 << 20)
-    learner = Learner.blank(buckets.end, len(basis.labels.concepts) + 1, room)
+    room = _ENTRIES_A_TOKEN * min(len(training_set.tokens), 100_000) + (1 << 20)
+    learner = Learner.blank(buckets.end, len(frontend.labels.concepts) + 1, room)
     # A list that arrives at run time must count, though training never saw one.
-    learner.weights.ties[LISTED, 0, ANY] = learner.weights.ties[COVERED, 0, CLOSING] = _TRUST_IN_LISTS
+    learner.weights.shared_weights[LISTED, 0, ANY] = learner.weights.shared_weights[COVERED, 0, CLOSING] = (
+        _TRUST_IN_LISTS
+    )
     # A long value is one concept and not two, unless the corpus shows otherwise.
-    for slot in range(1, len(basis.labels.concepts) + 1):
+    for slot in range(1, len(frontend.labels.concepts) + 1):
         learner.transitions[slot, 0, slot] = _REPETITION
         learner.weights.steps[slot, slot] = math.exp(_REPETITION)
-    states, floor = basis.labels.states, _FLOOR * recipe.negligible
-    for order, done in batches(len(lessons.groups), _PASSES, seed, progress):
+    states, floor = frontend.labels.states, _FLOOR * params.negligible
+    for order, done in batches(len(training_set.intent_ids), _PASSES, seed, progress):
         learner, slowed = (
             learner.with_room(),
-            recipe._replace(rate=recipe.rate * (1 - (1 - _LAST_RATE) * done)),
+            params._replace(rate=params.rate * (1 - (1 - _LAST_RATE) * done)),
         )
-        learn(learner, strategy, slowed, basis.index, buckets, states, lessons, order, floor)
+        learn(learner, strategy, slowed, frontend.index, buckets, states, training_set, order, floor)
     # In one pass the scores weigh intents too, against features that keep their scale.
-    sharpness = 1.0 if len(strategy.weights) else np.interp(math.log10(len(lessons.groups)), *_SHARPNESS)
+    inverse_temperature = (
+        1.0 if len(strategy.weights) else np.interp(math.log10(len(training_set.intent_ids)), *_SHARPNESS)
+    )
     # Training saw only some of the features at a time, and parsing sees them all.
-    return learner.trained(1 - recipe.dropout, _SMALLEST_WEIGHT, float(sharpness))
+    return learner.trained(1 - params.dropout, _SMALLEST_WEIGHT, float(inverse_temperature))

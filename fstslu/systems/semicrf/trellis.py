@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.jit import kernel, subroutine, wide
-from fstslu.systems.semicrf.features import View, score_group, score_segment
-from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, Weights
+from fstslu._jit import kernel, subroutine, wide
+from fstslu.systems.semicrf.features import FeatureBuffer, score_group, score_segment
+from fstslu.systems.semicrf.weights import ANY, CLOSING, LATER, OPENING, SegmentWeights
 
 FIRST, LAST, LABEL, PREVIOUS = range(4)
 _MOST_GROWING, _MOST_OPENING = 96, 160
@@ -98,10 +98,10 @@ def _grow(trellis: Trellis, scores: np.ndarray, at: int, size: int, floor: float
 @subroutine
 def run_forward(
     trellis: Trellis,
-    view: View,
-    weights: Weights,
+    buffer: FeatureBuffer,
+    weights: SegmentWeights,
     sentence: np.ndarray,
-    group: int,
+    intent_id: int,
     tags: np.ndarray,
     floor: float,
 ) -> float:
@@ -119,10 +119,10 @@ def run_forward(
             source == size,
             weights.steps[-1, slots[source]],
         )
-    score_group(view, weights, sentence, group)
+    score_group(buffer, weights, sentence, intent_id)
     trellis.ends[0], log_total = 0, 0.0
     for at in range(length):
-        scores, closed, entering = view.scores[at], trellis.closed[at + 1], trellis.entering[at + 1]
+        scores, closed, entering = buffer.scores[at], trellis.closed[at + 1], trellis.entering[at + 1]
         log_total += math.log(_grow(trellis, scores, at, size, floor))
         for label in range(size + 1):
             closed[label] = entering[label] = 0.0
@@ -132,9 +132,9 @@ def run_forward(
             potential, slot = trellis.carried[number], slots[label]
             if label:
                 if first != scored:
-                    score_segment(view, weights, sentence, first, at)
+                    score_segment(buffer, weights, sentence, first, at)
                     scored = first
-                own = view.segment[0, CLOSING] + view.segment[slot, CLOSING]
+                own = buffer.segment[0, CLOSING] + buffer.segment[slot, CLOSING]
                 potential *= _potential(own + scores[0, CLOSING] + scores[slot, CLOSING])
             trellis.potentials[number] = potential
             closed[label] += trellis.entering[first, label] * potential

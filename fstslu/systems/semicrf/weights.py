@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstslu.jit import subroutine
-from fstslu.storage import State, array, offsets
+from fstslu._io.storage import State, array, offsets
+from fstslu._jit import subroutine
 
 OPENING, LATER, CLOSING, ANY = range(PARTS := 4)
 """The first token, each further one, the last one, and each one. A segment's own features use `CLOSING`."""
 
 
-class Weights(NamedTuple):
+class SegmentWeights(NamedTuple):
     """Feature `f` has the entries from `starts[f]` up to `ends[f]`, with `slots` and `values[:, 0]`.
 
-    `ties[:, 0]` holds the weights that serve whichever concept a clue names. `steps` has the exponentials of
+    `shared_weights[:, 0]` holds the weights that serve whichever concept a lexicon match names.
+    `steps` has the exponentials of
     the transitions between slots, where 0 is no concept and the last is the sentence's edge.
     """
 
@@ -26,7 +27,7 @@ class Weights(NamedTuple):
     ends: np.ndarray
     slots: np.ndarray
     values: np.ndarray
-    ties: np.ndarray
+    shared_weights: np.ndarray
     steps: np.ndarray
 
     def state(self) -> State:
@@ -37,12 +38,14 @@ class Weights(NamedTuple):
             "sizes": (self.ends - self.starts)[features].astype(np.uint16),
             "slots": self.slots,
             "values": self.values.astype(np.float16),
-            "ties": self.ties,
+            "ties": self.shared_weights,
             "steps": self.steps,
         }
 
     @classmethod
-    def from_state(cls, state: State, feature_count: int, slot_count: int, tie_count: int) -> "Weights":
+    def from_state(
+        cls, state: State, feature_count: int, slot_count: int, tie_count: int
+    ) -> "SegmentWeights":
         """The weights that gave `state`."""
         slots = array(state["slots"], np.uint16, (None,), below=slot_count)
         starts = np.zeros(feature_count + 1, np.int32)
@@ -53,12 +56,12 @@ class Weights(NamedTuple):
         steps = array(state["steps"], np.float32, (slot_count + 1,) * 2)
         if steps.min() <= 0:
             raise ValueError("a transition is missing")
-        ties = array(state["ties"], np.float32, (tie_count, 1, PARTS))
-        return cls(starts[:-1], starts[1:], slots, values, ties, steps)
+        shared_weights = array(state["ties"], np.float32, (tie_count, 1, PARTS))
+        return cls(starts[:-1], starts[1:], slots, values, shared_weights, steps)
 
 
 @subroutine
-def add_weights(weights: Weights, features: np.ndarray, count: int, scores: np.ndarray) -> None:
+def add_weights(weights: SegmentWeights, features: np.ndarray, count: int, scores: np.ndarray) -> None:
     """Add the weights of the first `count` features to the scores, which are by slot and part."""
     for at in range(count):
         feature = np.uint32(features[at])

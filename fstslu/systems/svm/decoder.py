@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fstslu._jit import kernel, subroutine
 from fstslu.features.conjunctions import Buckets, intent_features
+from fstslu.features.tagset import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.features.vocabulary import START
-from fstslu.jit import kernel, subroutine
 from fstslu.systems.discriminative import add_arc, add_empty, classified, likeliest, prepare
-from fstslu.systems.labels import CLOSE_LABEL, FIRST_OPEN_LABEL
 from fstslu.systems.sparse import SparseWeights, add_weights
 from fstslu.systems.svm.features import PER_SAMPLE, history_features, word_features
 
@@ -53,7 +53,7 @@ def lattice_arcs(
     model: Any, records: bytes, costs: np.ndarray, intent_labels: np.ndarray, beam: float, arcs: np.ndarray
 ) -> tuple[int, int]:
     """See `Discriminative.write_arcs`."""
-    basis, tokens, starts, longest, features, posteriors = prepare(model[0], records)
+    frontend, tokens, starts, longest, features, posteriors = prepare(model[0], records)
     buckets, weights, machines = Buckets(*model[1]), SparseWeights(*model[2]), model[3]
     active = np.empty(PER_SAMPLE, np.int32)
     by_words, margins = np.empty((longest, model[4]), np.float32), np.empty(model[4], np.float32)
@@ -63,21 +63,21 @@ def lattice_arcs(
     limit, beam = np.float64(math.inf), beam * _SHARE_OF_BEAM
     for number in range(len(starts) - 1):
         sentence = tokens[starts[number] : starts[number + 1]]
-        if not classified(basis, sentence, features, posteriors):
+        if not classified(frontend, sentence, features, posteriors):
             count = add_empty(arcs, count, intent_labels, costs[number])
             continue
         for at in range(len(sentence) - 1):
             for machine in range(len(margins)):
                 by_words[at, machine] = 0.0
             add_weights(
-                weights, active, word_features(basis.index, buckets, sentence, at, active), by_words[at]
+                weights, active, word_features(frontend.index, buckets, sentence, at, active), by_words[at]
             )
-        group = likeliest(posteriors)
-        limit = min(limit, costs[number] - math.log(posteriors[group]) + beam)
-        while posteriors[group] > 0 and costs[number] - math.log(posteriors[group]) <= limit:
-            cost = costs[number] - math.log(posteriors[group])
+        intent_id = likeliest(posteriors)
+        limit = min(limit, costs[number] - math.log(posteriors[intent_id]) + beam)
+        while posteriors[intent_id] > 0 and costs[number] - math.log(posteriors[intent_id]) <= limit:
+            cost = costs[number] - math.log(posteriors[intent_id])
             room = min(limit - cost, beam)
-            count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[group], cost)
+            count = add_arc(arcs, count, 0, last + 1, 0, intent_labels[intent_id], cost)
             beams[0, 0, _TAG], beams[0, 0, _EARLIER], beams[0, 0, _STATE], paid[0, 0] = 0, 0, last + 1, 0.0
             width, last = 1, last + 2
             for at in range(len(sentence) - 1):
@@ -100,12 +100,14 @@ def lattice_arcs(
                     if tag:
                         count = add_arc(arcs, count, state, state + 1, 0, CLOSE_LABEL, 0.0)
                     choices = 0
-                    for rival in basis.state_tags[basis.state_starts[group] : basis.state_starts[group + 1]]:
+                    for rival in frontend.state_tags[
+                        frontend.state_starts[intent_id] : frontend.state_starts[intent_id + 1]
+                    ]:
                         possible[choices] = rival
                         choices += rival % 2 or rival == 0 or (tag > 0 and rival == earlier + 1)
                     for machine in range(len(margins)):
                         margins[machine] = by_words[at, machine]
-                    used = intent_features(buckets, sentence, at, group, active)
+                    used = intent_features(buckets, sentence, at, intent_id, active)
                     used += history_features(buckets, sentence, at, tag, earlier, active[used:])
                     add_weights(weights, active, used, margins)
                     _vote(margins, machines, possible, choices, votes)
@@ -140,6 +142,6 @@ def lattice_arcs(
                 width = grown
             for ending in beams[(len(sentence) - 1) % 2, :width]:
                 count = add_arc(arcs, count, ending[_STATE], -1, 0, CLOSE_LABEL if ending[_TAG] else 0, 0.0)
-            posteriors[group] = 0.0
-            group = likeliest(posteriors)
+            posteriors[intent_id] = 0.0
+            intent_id = likeliest(posteriors)
     return count, last + 1

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fstslu._jit import subroutine
 from fstslu.features.conjunctions import (
     FREE_TEMPLATE,
     PER_CONTEXT,
@@ -12,7 +13,6 @@ from fstslu.features.conjunctions import (
     kind_at,
 )
 from fstslu.features.templates import PER_TOKEN, Index, token_features
-from fstslu.jit import subroutine
 
 PER_HISTORY = 5
 PER_SAMPLE = PER_TOKEN + PER_CONTEXT + PER_INTENT + PER_HISTORY

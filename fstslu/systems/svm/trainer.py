@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fstslu._jit import kernel
 from fstslu.features.conjunctions import Buckets, intent_features
+from fstslu.features.examples import Examples
 from fstslu.features.templates import Index, find_pairs
 from fstslu.features.vocabulary import BOUNDARY, UNKNOWN, WORD
-from fstslu.jit import kernel
-from fstslu.systems.basis import Basis
-from fstslu.systems.examples import Examples
+from fstslu.systems.frontend import Frontend
 from fstslu.systems.sparse import SparseWeights
 from fstslu.systems.svm.features import PER_SAMPLE, history_features, word_features
 
@@ -25,17 +25,17 @@ def _samples(
     tokens: np.ndarray,
     starts: np.ndarray,
     tags: np.ndarray,
-    groups: np.ndarray,
+    intent_ids: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's features, and their number."""
     features, counts = np.empty((len(tokens), PER_SAMPLE), np.int32), np.zeros(len(tokens), np.int32)
-    for number in range(len(groups)):
+    for number in range(len(intent_ids)):
         sentence, earlier = tokens[starts[number] : starts[number + 1]], 0
         find_pairs(index, sentence)
         for at in range(len(sentence) - 1):
             row = starts[number] + at
             count = word_features(index, buckets, sentence, at, features[row])
-            count += intent_features(buckets, sentence, at, groups[number], features[row, count:])
+            count += intent_features(buckets, sentence, at, intent_ids[number], features[row, count:])
             counts[row] = count + history_features(
                 buckets, sentence, at, tags[row - 1], earlier, features[row, count:]
             )
@@ -65,7 +65,7 @@ def _matrix(
 
 
 def train_machines(
-    basis: Basis, examples: Examples, buckets: Buckets, seed: int, progress: Callable[[int, int], None]
+    frontend: Frontend, examples: Examples, buckets: Buckets, seed: int, progress: Callable[[int, int], None]
 ) -> tuple[np.ndarray, SparseWeights]:
     """The pairs of tags that compete, and their machines' weights."""
     from scipy.sparse import csr_matrix
@@ -77,16 +77,16 @@ def train_machines(
         np.random.default_rng(seed).random(len(tokens)) * (1 + np.bincount(tokens[:, WORD]))[tokens[:, WORD]]
     )
     tokens[is_word & (chances < 1), WORD] = UNKNOWN
-    features, counts = _samples(basis.index, buckets, tokens, examples.starts, tags, examples.groups)
-    groups, opened = examples.groups.repeat(np.diff(examples.starts)), (np.roll(tags, 1) + 1) // 2
-    allowed = basis.labels.state_of >= 0
+    features, counts = _samples(frontend.index, buckets, tokens, examples.starts, tags, examples.intent_ids)
+    intent_ids, opened = examples.intent_ids.repeat(np.diff(examples.starts)), (np.roll(tags, 1) + 1) // 2
+    allowed = frontend.labels.state_of >= 0
     rows_of = [np.flatnonzero((tags == tag) & is_word) for tag in range(len(allowed))]
 
     def rivalled(tag: int, rival: int) -> np.ndarray:
-        rows = rows_of[tag][allowed[rival, groups[rows_of[tag]]]]
+        rows = rows_of[tag][allowed[rival, intent_ids[rows_of[tag]]]]
         return rows if rival % 2 or not rival else rows[opened[rows] == rival // 2]
 
-    used = allowed[:, np.unique(examples.groups)].astype(np.float32)
+    used = allowed[:, np.unique(examples.intent_ids)].astype(np.float32)
     candidates = np.argwhere(np.triu(used @ used.T, 1)).tolist()
     pairs: list[tuple[int, int]] = []
     entries: list[tuple[np.ndarray, ...]] = [(np.zeros(0, np.int32),) * 3]

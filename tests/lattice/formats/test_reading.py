@@ -193,7 +193,7 @@ def test_openfst_layouts(read, shares):
 
 @pytest.mark.parametrize("name", ["a.slf", "a.ark", "a.mesh", "a.ctm", "a.nbest"])
 def test_a_file_may_hold_many(samples, name, monkeypatch):
-    monkeypatch.setattr("fstslu.files._BLOCK", 7)
+    monkeypatch.setattr("fstslu._io.files._BLOCK", 7)
     Path(name).write_text("".join(samples[name].replace("u1", f"u{n}") for n in range(3)))
     assert [lattice.id for lattice in read_lattices(name)] == ["u0", "u1", "u2"]
 

@@ -1,0 +1,1 @@
+"""From a word lattice to parses."""

@@ -1,0 +1,5 @@
+"""The maximum-entropy intent classifier that trained systems share. It also finds what is out of scope."""
+
+from fstslu.intent.classifier import Classifier, classify, intent_posteriors
+
+__all__ = ["Classifier", "classify", "intent_posteriors"]
