@@ -7,27 +7,30 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
 from fstslu._io.storage import FORMAT_VERSION, State, load_state, save_state
 from fstslu._migration import MIGRATIONS
 from fstslu.corpus import Parse
 from fstslu.decode import readout
-from fstslu.decode.decisions import Posteriors
-from fstslu.decode.pipeline import BEAMS, LARGE_LATTICE, Decoder
+from fstslu.decode.pipeline import Decoder
+from fstslu.decode.steps import Posteriors
 from fstslu.errors import FstsluError, FstsluWarning, suggestion
 from fstslu.grammar.builtin.finder import local_time
 from fstslu.grammar.compiled import Grammar
 from fstslu.lattice import ConceptLattice, WordLattice
+from fstslu.lattice.beams import BEAMS
 from fstslu.lattice.words import MAX_CHARACTERS
 from fstslu.systems.base import ParseContext
 from fstslu.values import Values
 
-Input = str | WordLattice
+if TYPE_CHECKING:
+    import pynini
+
+Input = Union[str, WordLattice, "pynini.Fst"]
 Context = Mapping[str, Any]
 
 MAX_READINGS = 1_000
-_ACCEPTED_LOSS = 0.01
 _BATCH = 512
 
 
@@ -64,7 +67,7 @@ class Model:
         )
 
     def parse(self, text: Input, *, now: datetime | None = None, context: Context | None = None) -> Parse:
-        """The best reading of a text or a word lattice."""
+        """The best reading of a text, a word lattice, or an OpenFst acceptor with an input symbol table."""
         setting = self._plain if now is None and context is None else self._setting(now, context)
         if self._has_shortcut and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
             return self._decoder.parse_texts((text,), setting)[0] or self._best(text, setting)
@@ -100,20 +103,24 @@ class Model:
         words, setting = WordLattice.of_utterance(text), self._setting(now, context)
         if n == 1:
             return [self.parse(text, now=now, context=context)]
-        stages = self._decoder.stages(words, setting, BEAMS[0])
-        best = readout.best_parse(stages.decided, stages.evidence, self._values, setting)
+        decoding = self._decoder.decode(words, setting)
+        best = readout.best_parse(decoding.decided, decoding.evidence, self._values, setting)
         # A confidence must not depend on how wide the search was.
-        intents, spans = stages.evidence.intent_posteriors(), stages.evidence.span_posteriors()
-        for beam in BEAMS:
-            stages = self._decoder.stages(words, setting, beam, with_rivals=True)
-            evidence = stages.evidence
+        intents, spans = decoding.evidence.intent_posteriors(), decoding.evidence.span_posteriors()
+        for beam in BEAMS.lattice:
+            decoding = self._decoder.decode(words, setting, beam, with_rivals=True)
+            evidence = decoding.evidence
             if words.text is not None:
                 evidence = Posteriors(
                     evidence.intent_posteriors() | intents, evidence.span_posteriors() | spans
                 )
-            found = list(islice(readout.parses(stages.decided, evidence, self._values, setting, n), n))
+            found = list(islice(readout.parses(decoding.decided, evidence, self._values, setting, n), n))
             complete = len(found) == n and found[-1][1] <= found[0][1] + beam
-            if complete or not self._decoder.systems or len(stages.decided.graph.costs) > LARGE_LATTICE:
+            if (
+                complete
+                or not self._decoder.systems
+                or len(decoding.decided.graph.costs) > BEAMS.large_lattice
+            ):
                 break
         others = [parse for parse, _ in found if _meaning(parse) != _meaning(best)]
         return [best, *others][:n]
@@ -130,9 +137,9 @@ class Model:
         words, setting = WordLattice.of_utterance(text), self._setting(now, context)
         if stage not in self.stages:
             raise FstsluError(f"unknown stage {stage!r}; this model's stages are {', '.join(self.stages)}")
-        for beam in BEAMS[:-1]:
+        for beam in BEAMS.lattice[:-1]:
             lattice = self._decoder.stage(stage, words, setting, beam)
-            if lattice.lost_mass <= _ACCEPTED_LOSS or len(lattice.graph.costs) > LARGE_LATTICE:
+            if lattice.lost_mass <= BEAMS.accepted_loss or len(lattice.graph.costs) > BEAMS.large_lattice:
                 break
         return lattice
 
@@ -195,8 +202,8 @@ class Model:
 
     def _best(self, text: Input, setting: ParseContext) -> Parse:
         words = WordLattice.of_utterance(text)
-        stages = self._decoder.stages(words, setting, BEAMS[0])
-        return readout.best_parse(stages.decided, stages.evidence, self._values, setting)
+        decoding = self._decoder.decode(words, setting)
+        return readout.best_parse(decoding.decided, decoding.evidence, self._values, setting)
 
     def _state(self) -> State:
         return {

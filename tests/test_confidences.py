@@ -36,7 +36,7 @@ def test_the_shortcut_is_held_to_the_lattice(travel_corpus, travel_test, system)
     model = fstslu.train(travel_corpus[::2], system=system)
     decoder, setting = model.internals()
     for text in (it.text for it in travel_test):
-        stages = decoder.stages(fstslu.WordLattice.from_text(text), setting, 14.0, with_rivals=True)
+        stages = decoder.decode(fstslu.WordLattice.from_text(text), setting, 14.0, with_rivals=True)
         parse, exact = model.parse(text), best_parse(stages.decided, stages.evidence, decoder.values, setting)
         assert (parse.intent, spans_of(parse)) == (exact.intent, spans_of(exact))
         assert confidences(parse) == pytest.approx(confidences(exact), abs=0.01)

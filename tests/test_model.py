@@ -1,5 +1,6 @@
 import math
 
+import pynini
 import pytest
 from support import marks_of, shortest_path, spans_of, values_of
 
@@ -84,3 +85,43 @@ def test_a_batch_keeps_its_order_with_lattices_in_it(travel_crf, texts):
 def test_bad_input_is_refused(travel_crf, given, cause):
     with pytest.raises(FstsluError, match=cause):
         travel_crf.parse(given)
+
+
+@pytest.mark.parametrize("arc_type", ["standard", "log"])
+def test_an_openfst_acceptor_is_an_input(travel_crf, arc_type):
+    heard = fstslu.from_sausage(
+        [[["weather", 0.8], ["whether", 0.2]], [["in", 0.9], ["", 0.1]], [["oslo", 1]]]
+    )
+    fst = heard.fst if arc_type == "standard" else pynini.arcmap(heard.fst, map_type="to_log")
+    before, parse, expected = fst.copy(), travel_crf.parse(fst), travel_crf.parse(heard)
+    assert (parse.text, parse.intent) == ("weather in oslo", "get_weather")
+    assert parse.concepts[0].confidence == pytest.approx(expected.concepts[0].confidence, abs=1e-4)
+    assert travel_crf.parse_batch([fst, "hello"])[0] == travel_crf.nbest(fst, 2)[0] == parse
+    assert pynini.equal(fst, before)
+
+
+def test_an_fst_that_is_no_word_lattice_is_refused(travel_crf):
+    words = fstslu.WordLattice.from_text("in oslo").fst
+    faulty = {
+        "symbol table": pynini.accep("a"),
+        "cycle": words.copy().closure(),
+        "transducer": travel_crf.lattice("in oslo").fst,
+    }
+    for cause, fst in faulty.items():
+        with pytest.raises(fstslu.FstsluError, match=cause):
+            travel_crf.parse(fst)
+
+
+def test_the_steps_follow_from_the_model(travel_crf):
+    def names(model, *kind):
+        return [step.__name__ for step in model.internals()[0].steps(*kind)]
+
+    assert names(travel_crf, False, False, False)[:5] == [
+        "rescore",
+        "run_systems",
+        "vote",
+        "choose_intent",
+        "reject_unfamiliar",
+    ]
+    assert names(fstslu.load().only("semicrf"), True, True, False)[:2] == ["match_grammar", "take_shortcut"]
+    assert "reject_unfamiliar" not in names(travel_crf.with_threshold(0), True, False, True)

@@ -17,16 +17,16 @@ from fstslu.asr.respelling import written_out
 from fstslu.asr.search import CORRECTIONS, RECOGNISER, TERMS, Steps, best_strings, composed
 from fstslu.features.vocabulary import FIRST_WORD, Vocabulary
 from fstslu.lattice import Graph, Word, WordLattice
-from fstslu.lattice.words import STRINGS, WordString
+from fstslu.lattice.beams import BEAMS
+from fstslu.lattice.words import WordString
 from fstslu.lm.ngram import Ngrams
 from fstslu.lm.word_lm import Language
-from fstslu.negation.classes import MOST_ARCS, Negations, Shares, class_finals, final_state, negations_in
+from fstslu.negation.classes import Negations, Shares, class_finals, final_state, negations_in
 
 SCALES = np.array([0.6, 0.25, -0.6, 0.5, 0.0])
 """The default scale of each term of `search`."""
-WIDTH = 12
-# So many strings go on, unless this unlikely against the best. A recalibrator may raise rarer ones.
-_KEPT, _LEAST_RATIO, _LEAST_JUDGED_RATIO = 6, 0.04, 0.005
+# A string is dropped if it is this unlikely against the best. A recalibrator may raise rarer ones.
+_LEAST_RATIO, _LEAST_JUDGED_RATIO = 0.04, 0.005
 # The share of the posterior that may go without a string, and the most that one stand-in takes.
 _LEFT_OUT, _STAND_IN_SHARE = 0.15, 0.05
 _STAND_IN_WORDS = 1_000
@@ -151,7 +151,7 @@ class Rescorer:
 
     def rescore(self, words: WordLattice) -> tuple[WordLattice, list[Part]]:
         """A few strings with the whole lattice's posteriors, and what a recalibrator needs."""
-        graph, ids, held = words.graph.at_most(MOST_ARCS), self.ids(words), 1.0
+        graph, ids, held = words.graph.at_most(BEAMS.rescored_arcs), self.ids(words), 1.0
         if graph is not words.graph:
             held = math.exp(words.graph.backward(semiring="log")[0] - graph.backward(semiring="log")[0])
         negations = self._negations.within(words)
@@ -159,7 +159,7 @@ class Rescorer:
         steps = _steps(self.corrections, graph, ids)
         if len(shares) > 1:
             self._pin(steps, shares)
-        said = self._said(steps, self._sharpened, WIDTH)
+        said = self._said(steps, self._sharpened, BEAMS.rescoring_width)
         if not len(said.words):
             return words, []
         lattice = self._side_by_side(words, self._representative(steps, said), held * sum(shares.values()))
@@ -169,7 +169,9 @@ class Rescorer:
             return lattice, [Part(1.0, lattice, self._expected(graph, ids))]
         return lattice, list(self._parts(lattice, negations, graph, ids, shares))
 
-    def search(self, words: WordLattice, width: int = WIDTH) -> tuple[Strings, Strings | None]:
+    def search(
+        self, words: WordLattice, width: int = BEAMS.rescoring_width
+    ) -> tuple[Strings, Strings | None]:
         """The likeliest strings, and for a recalibrator those that the recogniser itself prefers."""
         graph, ids = words.graph.at_most(_SEARCHED_ARCS), self.ids(words)
         said = self._said(_steps(self.corrections, graph, ids), self.scales, width)
@@ -186,7 +188,9 @@ class Rescorer:
         return self._said(_steps(_NO_CONFUSIONS, graph, ids), _HEARD_SCALES, width)
 
     def _expected(self, graph: Graph, ids: np.ndarray) -> ExpectedNgrams:
-        return ExpectedNgrams(*expected_ngrams(*self._heard(graph, ids, WIDTH)[:3], self.word_count))
+        return ExpectedNgrams(
+            *expected_ngrams(*self._heard(graph, ids, BEAMS.rescoring_width)[:3], self.word_count)
+        )
 
     def _parts(
         self, lattice: WordLattice, negations: Negations, graph: Graph, ids: np.ndarray, shares: Shares
@@ -217,10 +221,10 @@ class Rescorer:
         shares, left, count = said.shares, 1.0, 0
         least = shares[0] * (_LEAST_JUDGED_RATIO if self.recalibrator else _LEAST_RATIO)
         for share in shares:
-            if left <= _LEFT_OUT and (count >= _KEPT or share < least):
+            if left <= _LEFT_OUT and (count >= BEAMS.rescored_strings or share < least):
                 break
             left, count = left - share, count + 1
-        kept = said.first(count if left <= _LEFT_OUT else _KEPT)
+        kept = said.first(count if left <= _LEFT_OUT else BEAMS.rescored_strings)
         if left <= _LEFT_OUT and sum(shares) > 1 - _ESTIMATED:
             return kept.weighted(shares, shares)
         return self._with_stand_ins(steps, kept)
@@ -230,7 +234,7 @@ class Rescorer:
         *shares, left = np.exp(sums.total - sums.strings).tolist()
         if left <= _LEFT_OUT:
             return sorted(kept.weighted(shares, shares), reverse=True)
-        most = min(STRINGS - len(shares), _STAND_IN_WORDS // (int(kept.ends[0]) + 1) + 2)
+        most = min(BEAMS.strings - len(shares), _STAND_IN_WORDS // (int(kept.ends[0]) + 1) + 2)
         count = min(math.ceil(left / _STAND_IN_SHARE), most)
         # The best string must stay the first, so where a stand-in would outweigh it, it is one too.
         is_light = shares[0] < left / count

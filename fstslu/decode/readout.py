@@ -7,12 +7,10 @@ from typing import Any
 from fstslu.asr.pooling import Pool, span_meaning
 from fstslu.corpus import Concept, Parse
 from fstslu.lattice import ConceptLattice, Kind, Span
+from fstslu.lattice.beams import BEAMS
 from fstslu.lattice.concepts import Evidence
 from fstslu.systems.base import ParseContext
 from fstslu.values import Values, doubt_reversed
-
-# Many paths can spell one reading; the search for further readings gives up after this many for each.
-_PATHS_A_READING = 200
 
 
 def best_parse(decided: ConceptLattice, evidence: Evidence, values: Values, setting: ParseContext) -> Parse:
@@ -50,7 +48,7 @@ def parses(
         expected[same] = expected.get(same, 0.0) + posterior
 
     seen = set()
-    for reading in islice(decided.readings(), count * _PATHS_A_READING):
+    for reading in islice(decided.readings(), count * BEAMS.paths_a_reading):
         identities = [identity(span) for span in reading.spans]
         if (key := (reading.intent, *identities)) in seen:
             continue

@@ -1,7 +1,7 @@
 """A labelled corpus as the integer arrays that trainers read."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,7 @@ class Examples:
     starts: np.ndarray
     tags: np.ndarray
     intent_ids: np.ndarray
+    utterances: Sequence[Parse] = ()
 
     @classmethod
     def of(
@@ -28,12 +29,29 @@ class Examples:
         """Tag the unpacked texts of a corpus. A concept takes every token that it touches."""
         group_of = {intent: intent_id for intent_id, intent in enumerate(labels.intents)}
         intent_ids = [group_of[line.intent] if line.has_intent_label else len(group_of) for line in corpus]
-        return cls(tokens, starts, _tags(corpus, labels, tokens, starts), np.array(intent_ids, np.int32))
+        return cls(
+            tokens, starts, _tags(corpus, labels, tokens, starts), np.array(intent_ids, np.int32), corpus
+        )
+
+    def __iter__(self) -> Iterator[tuple[Parse, int, np.ndarray]]:
+        """Each utterance, its intent's number, and its words' tags. No label counts past the last."""
+        for number, utterance in enumerate(self.utterances):
+            yield (
+                utterance,
+                int(self.intent_ids[number]),
+                self.tags[self.starts[number] : self.starts[number + 1] - 1],
+            )
 
     def first(self, count: int | None) -> "Examples":
         """The first sentences, or with None all."""
         starts = self.starts if count is None else self.starts[: count + 1]
-        return Examples(self.tokens[: starts[-1]], starts, self.tags[: starts[-1]], self.intent_ids[:count])
+        return Examples(
+            self.tokens[: starts[-1]],
+            starts,
+            self.tags[: starts[-1]],
+            self.intent_ids[:count],
+            self.utterances[:count],
+        )
 
 
 def _tags(corpus: Sequence[Parse], labels: TagSet, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:

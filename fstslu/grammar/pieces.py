@@ -9,9 +9,7 @@ from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from fstslu.lattice import Graph, WordLattice
-
-_BEAM = 9.0
-_MAX_ARCS = 300
+from fstslu.lattice.beams import BEAMS
 
 
 class Piece(NamedTuple):
@@ -71,7 +69,7 @@ class InputLattice(NamedTuple):
         """The pruned lattice without epsilons. Its paths cost `-log P(words)`."""
         if lattice.text is not None:
             return cls.of_words([word.word for word in lattice.words])
-        graph = Graph.from_fst(lattice.graph.pruned(_BEAM, _MAX_ARCS).to_fst().rmepsilon())
+        graph = Graph.from_fst(lattice.graph.pruned(BEAMS.grammar, BEAMS.grammar_arcs).to_fst().rmepsilon())
         leaving: list[list[Piece]] = [[] for _ in graph.finals]
         for (source, target, label, _), cost in zip(graph.arcs.tolist(), graph.costs.tolist(), strict=True):
             leaving[source].append(Piece(source, target, lattice.words[label - 1].word, (label,), cost))

@@ -8,12 +8,13 @@ from typing import Any
 from fstslu._io.palette import concept_colours
 from fstslu.combine.voting import Vote
 from fstslu.corpus import Parse
-from fstslu.decode.pipeline import BEAMS, VOTE_BEAM, Decoder
+from fstslu.decode.pipeline import Decoder
 from fstslu.errors import FstsluWarning, suggestion
 from fstslu.inspector.explanations import Explainer
 from fstslu.inspector.paths import find_path, losses
 from fstslu.inspector.votes import votes
 from fstslu.lattice import ConceptLattice, Kind, WordLattice
+from fstslu.lattice.beams import BEAMS
 from fstslu.lattice.picture import Picture, Shown, as_concepts
 from fstslu.model import Context, Input, Model
 from fstslu.scoring.values import same_name_and_value
@@ -21,7 +22,7 @@ from fstslu.systems.base import ParseContext
 
 READINGS, MAX_ARCS = 8, 300
 # Wider than parsing needs, since the losers are what one comes to see.
-_BEAMS = BEAMS[1:]
+_BEAMS = BEAMS.lattice[1:]
 _LARGE_LATTICE = 50_000
 
 
@@ -47,13 +48,15 @@ def inspect(
     wanted = reference if right is None else readings[right]
     is_loose = reference is not None and (words.text is None or words.text != reference.text)
 
-    stages = decoder.stages(words, setting, _BEAMS[0], with_rivals=True)
+    decoding = decoder.decode(words, setting, _BEAMS[0], with_rivals=True)
     systems = [name for name in model.stages if name not in ("system", "decided")]
     searches = {
         name: _search(decoder, name, words, setting, wanted, is_loose)
-        for name in systems + ["decided"] * (len(systems) > 1 or isinstance(stages.voted, Vote))
+        for name in systems + ["decided"] * (len(systems) > 1 or isinstance(decoding.voted, Vote))
     }
-    heard = {"words": words} | ({} if stages.decided.words is words else {"rescored": stages.decided.words})
+    heard = {"words": words} | (
+        {} if decoding.decided.words is words else {"rescored": decoding.decided.words}
+    )
     lattices = []
     for name, lattice in heard.items():
         plain = as_concepts(lattice)
@@ -64,7 +67,7 @@ def inspect(
         lattices.append(_lattice(title, decoded, readings, path, Explainer(decoder, name, setting), False))
 
     # A vote always reads the narrowest lattices.
-    beam = VOTE_BEAM if isinstance(stages.voted, Vote) else _BEAMS[0]
+    beam = BEAMS.vote if isinstance(decoding.voted, Vote) else _BEAMS[0]
     ballots = {name: decoder.stage(name, words, setting, beam) for name in systems}
     parses = [*readings, *([reference] if reference else [])]
     names = [concept.name for parse in parses for concept in parse.concepts]
@@ -74,7 +77,7 @@ def inspect(
         "readings": [_parse(reading) for reading in readings],
         "reference": reference and {**_parse(reference), "reading": right},
         "lattices": lattices,
-        "votes": votes(decoder, ballots, stages, setting),
+        "votes": votes(decoder, ballots, decoding, setting),
         "colours": list(map(list, concept_colours(names).items())),
     }
 

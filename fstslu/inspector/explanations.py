@@ -40,11 +40,13 @@ class Explainer:
 
     def __init__(self, decoder: Decoder, stage: str, setting: ParseContext) -> None:
         decision = _RULED if not decoder.voters else _VOTED if decoder.combination == "vote" else _ROVER
-        self.about = _DECIDED + decision if stage == "decided" else _ABOUT.get(stage, "")
+        self.about = (
+            _DECIDED + decision if stage == "decided" else _ABOUT.get(stage, _PUSHED * (stage != "system"))
+        )
         self._terms: Terms | None = None
         self._lines = setting.grammar.lines if setting.grammar else {}
         for system in decoder.systems:
-            if system.name == stage and stage != "grammar":
+            if system.name == stage and stage in _ABOUT and stage != "grammar":
                 # Not at the top, since a grammar alone never loads Numba.
                 from fstslu.inspector import terms
 

@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any
 
 from fstslu.asr.pooling import Pool, Valuer, span_meaning
-from fstslu.decode.pipeline import Decoder, Stages
+from fstslu.decode.pipeline import Decoder
+from fstslu.decode.steps import Decoding
 from fstslu.lattice import ConceptLattice, Kind, WordLattice
 from fstslu.lattice.concepts import Evidence
 from fstslu.lattice.decisions import prefer_likeliest_intent
@@ -31,17 +32,17 @@ class _Candidate:
 
 
 def votes(
-    decoder: Decoder, lattices: dict[str, ConceptLattice], stages: Stages, setting: ParseContext
+    decoder: Decoder, lattices: dict[str, ConceptLattice], decoding: Decoding, setting: ParseContext
 ) -> dict[str, Any]:
     """`lattices` are those of the systems, and of any grammar."""
-    voters, words = decoder.voters, stages.decided.words
+    voters, words = decoder.voters, decoding.decided.words
     weights = dict(zip(voters.names, voters.weights, strict=True)) if voters else {}
 
     def shares(evidence: Evidence, words: WordLattice) -> dict[_Candidate, float]:
         return _shares(evidence, words, lambda span, text: decoder.values.of_span(span, text, setting))
 
     ballots = [shares(_ballot(decoder, name, lattice), lattice.words) for name, lattice in lattices.items()]
-    result, chosen = shares(stages.voted, words), shares(_best_only(stages.decided), words)
+    result, chosen = shares(decoding.voted, words), shares(_best_only(decoding.decided), words)
     candidates = [it for cast in (result, *ballots) for it, share in cast.items() if share >= _LEAST]
     kept = list(dict.fromkeys([*chosen, *sorted(candidates, key=lambda it: -result.get(it, 0.0))]))
     rows = [
@@ -58,7 +59,7 @@ def votes(
         {"name": name, "weight": weights.get(name), "abstains": not ballot}
         for name, ballot in zip(lattices, ballots, strict=True)
     ]
-    note = _note(decoder, stages)
+    note = _note(decoder, decoding)
     if decoder.systems and "grammar" in lattices and "grammar" not in weights:
         note += " The grammar has no vote; it decides alone, where it matches the likeliest words."
     return {"systems": systems, "rows": rows, "note": note}
@@ -95,11 +96,11 @@ def _shares(evidence: Evidence, words: WordLattice, value_of: Valuer) -> dict[_C
     return {candidate: min(share, 1.0) for candidate, share in shares.items()}
 
 
-def _note(decoder: Decoder, stages: Stages) -> str:
-    best = next(stages.decided.readings(), None)
+def _note(decoder: Decoder, decoding: Decoding) -> str:
+    best = next(decoding.decided.readings(), None)
     if decoder.systems and best and best.origins[:1] == ["grammar"]:
         return "The grammar matches, so it has the last word. The trained readings come after its own."
-    if isinstance(stages.voted, Pool):
+    if isinstance(decoding.voted, Pool):
         return "The recogniser's hypotheses pool their posteriors for the same concept and value."
     if not decoder.voters:
         return "One system decides, so there is no vote."

@@ -12,8 +12,9 @@ import numpy as np
 
 from fstslu.errors import FstsluError
 from fstslu.lattice import openfst
+from fstslu.lattice.beams import BEAMS
 from fstslu.lattice.chains import chained, check_size
-from fstslu.lattice.graph import INPUT, SOURCE, TARGET, Arc, Graph
+from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Arc, Graph
 from fstslu.text import tokenise
 
 if TYPE_CHECKING:
@@ -25,8 +26,7 @@ MAX_WORDS = MAX_CHARACTERS
 _LONGEST_CACHED = 1_000
 _DEEPEST_SEARCHED, _MOST_SEARCHED_ARCS = 300, 200_000
 _BEFORE = np.array([1, 0, 0, 0], np.int32)
-STRINGS = 32
-"""How many distinct word strings a system that must see whole sentences is given."""
+_NO_WORDS = frozenset({"<s>", "</s>", "<sil>"})
 
 
 def check_text(text: str) -> None:
@@ -111,12 +111,39 @@ class WordLattice:
     lost_mass: float = 0.0
 
     @classmethod
-    def of(cls, given: "str | WordLattice") -> "WordLattice":
-        """The lattice itself, or that of a text."""
-        return given if isinstance(given, WordLattice) else cls.from_text(given)
+    def of(cls, given: "str | WordLattice | pynini.Fst") -> "WordLattice":
+        """The lattice itself, or that of a text or an FST."""
+        if isinstance(given, WordLattice):
+            return given
+        return cls.from_fst(given) if hasattr(given, "input_symbols") else cls.from_text(given)
 
     @classmethod
-    def of_utterance(cls, given: "str | WordLattice") -> "WordLattice":
+    def from_fst(cls, fst: "pynini.Fst") -> "WordLattice":
+        """The lattice of an acyclic acceptor with an input symbol table. Its weights are costs."""
+        import pynini
+
+        if (table := fst.input_symbols()) is None:
+            raise FstsluError("the FST needs an input symbol table, which gives its words")
+        fst = fst.copy()
+        graph = Graph.from_fst(fst if fst.arc_type() == "standard" else pynini.arcmap(fst, map_type="to_std"))
+        check_size(len(graph.costs))
+        if (graph.arcs[:, INPUT] != graph.arcs[:, OUTPUT]).any():
+            raise FstsluError("the FST is a transducer; project it onto its words first")
+        if not (graph.costs > -math.inf).all() or not (graph.finals > -math.inf).all():
+            raise FstsluError("the FST has a weight that is no cost")
+        texts = {label: table.find(label) if label else "" for label in set(graph.arcs[:, INPUT].tolist())}
+        if missing := [label for label, text in texts.items() if label and not text]:
+            raise FstsluError(f"the FST's symbol table lacks the label {missing[0]}")
+        end, arcs = len(graph.finals), zip(graph.arcs.tolist(), graph.costs.tolist(), strict=True)
+        pieces = [
+            (at, to, "" if texts[word] in _NO_WORDS else texts[word], cost)
+            for (at, to, word, _), cost in arcs
+        ]
+        pieces += [(state, end, "", cost) for state, cost in enumerate(graph.finals.tolist())]
+        return cls.from_pieces([piece for piece in pieces if piece[3] < math.inf], end)
+
+    @classmethod
+    def of_utterance(cls, given: "str | WordLattice | pynini.Fst") -> "WordLattice":
         """Like `of`, but refuses a lattice with a path far longer than any utterance."""
         lattice = cls.of(given)
         if len(lattice.words) > MAX_WORDS:
@@ -242,15 +269,15 @@ class WordLattice:
             offsets.append((base + word.start, base + word.end))
         return " ".join(pieces) if self.text is None else self.text, offsets
 
-    def strings(self, count: int = STRINGS) -> list[WordString]:
+    def strings(self, count: int = BEAMS.strings) -> list[WordString]:
         """The best distinct word sequences, best first. Each costs `-log P(words)` in the whole lattice."""
         if self.text is not None:
             return [WordString(list(range(1, len(self.words) + 1)), 0.0)]
-        return self._best_strings[:count] if count <= STRINGS else self._strings(count)
+        return self._best_strings[:count] if count <= BEAMS.strings else self._strings(count)
 
     @cached_property
     def _best_strings(self) -> list[WordString]:
-        return self._strings(STRINGS)
+        return self._strings(BEAMS.strings)
 
     def _sequences(self, graph: Graph, count: int) -> list[list[int]]:
         """The best distinct sequences of word numbers, by their best paths."""

@@ -19,8 +19,6 @@ from fstslu.lattice.shortest_distance import fastest
 
 Shares = dict[int, float]
 """By class, the greatest first. What they leave is the share of the classes that are dropped."""
-MOST_ARCS = 20_000
-"""A larger lattice is pruned before it is split."""
 _MUCH_LIKELIER = 7.0
 # Kinds of word. One is `_AFFIRMED` where the first guess has it, but not just after a negation.
 _PLAIN, _AFFIRMED, _NEGATION, _OPENING, _SUFFIX, _AMBIGUOUS = range(_KINDS := 6)

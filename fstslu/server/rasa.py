@@ -5,7 +5,6 @@ from typing import Any
 
 from fstslu.corpus import Concept, Parse
 from fstslu.corpus.rasa_marks import split_name
-from fstslu.decode.pipeline import BEAMS
 from fstslu.lattice import Kind, WordLattice
 from fstslu.model import Model
 from fstslu.text import tokenise
@@ -18,7 +17,7 @@ _RANKED = 10
 def intent_posteriors(model: Model, text: str, now: datetime | None) -> dict[str, float]:
     """The posterior of each intent that pruning leaves."""
     decoder, setting = model.internals(now)
-    evidence = decoder.stages(WordLattice.of(text), setting, BEAMS[0], with_rivals=True).evidence
+    evidence = decoder.decode(WordLattice.of(text), setting, with_rivals=True).evidence
     return {it.name: min(1.0, p) for it, p in evidence.intent_posteriors().items() if it.kind is Kind.INTENT}
 
 

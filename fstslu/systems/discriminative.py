@@ -14,7 +14,7 @@ from fstslu.features.vocabulary import CONTENT, END, JOINER, KIND, NEGATION, NUM
 from fstslu.intent import Classifier, classify
 from fstslu.intent.rejection import TERMS, Rejector, rejection_odds
 from fstslu.lattice import ConceptLattice, Graph, WordLattice
-from fstslu.lattice.words import STRINGS, WordString
+from fstslu.lattice.words import WordString
 from fstslu.systems.base import ParseContext
 from fstslu.systems.frontend import Frontend
 
@@ -38,7 +38,7 @@ class Discriminative(ABC):
 
     def lattice(self, words: WordLattice, setting: ParseContext, beam: float) -> ConceptLattice:
         """A path costs `-log P(words) - log P(intent, concepts | words)`."""
-        strings = words.strings(STRINGS)
+        strings = words.strings()
         records = self.frontend.encode_strings(words, strings, setting)
         costs, count, arcs = np.array([string.cost for string in strings]), 512, np.empty((0, 5))
         while count > len(arcs):

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.matching import Match, find_matches
 from fstslu.lattice import Graph, WordLattice
-from fstslu.negation.classes import MOST_ARCS, negations_in
+from fstslu.lattice.beams import BEAMS
+from fstslu.negation.classes import negations_in
 
 # How likely a speaker is to say what the grammar lacks, against what it has.
 _UNGRAMMATICAL = 0.02
@@ -47,7 +48,7 @@ def match_masses(
         lost_mass = sum(mass for _, mass in weighed[listed:])
     class_of, shares, matched = dict.fromkeys(strings, 0), {0: 1.0}, dict[int, float]()
     if words.text is None and (negations := negations_in(grammar.language).within(words)):
-        shares = negations.split(words, words.graph.at_most(MOST_ARCS))[1]
+        shares = negations.split(words, words.graph.at_most(BEAMS.rescored_arcs))[1]
         class_of = {path: negations.class_of(words.words[it - 1].word for it in path) for path in strings}
     for labels, mass in strings.items():
         matched[class_of[labels]] = matched.get(class_of[labels], 0.0) + mass

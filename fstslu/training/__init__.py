@@ -17,7 +17,7 @@ from fstslu.grammar.loading import read_grammars
 from fstslu.grammar.syntax import Syntax
 from fstslu.lattice import check_text
 from fstslu.model import Model, grammar_model
-from fstslu.systems import STRATEGIES, WITH_STRATEGIES, system_names
+from fstslu.systems import STRATEGIES, WITH_STRATEGIES, Systems, system_names
 from fstslu.systems.base import Progress
 
 
@@ -25,7 +25,7 @@ def train(
     corpus: Iterable[Parse] | None = None,
     dev: Iterable[Parse] | None = None,
     grammars: Iterable[FilePath] = (),
-    system: str = "default",
+    system: Systems = "default",
     language: str | None = None,
     strategy: str | None = None,
     combine: str = "vote",
@@ -38,7 +38,8 @@ def train(
 ) -> Model:
     """Train a model on labelled utterances, grammars or both. The same data and seed give the same model.
 
-    `system` is a name, or several with commas between them. `language` is by default the one that the
+    `system` is a name, several with commas between them, a class, or a list of those.
+    `language` is by default the one that the
     grammars or a Snips data set name, or else English. `asr` gives files of recogniser output for training
     or development lines, joined by id. `classes` maps names that the grammars may use to `pynini.Fst`s. Up
     to `jobs` systems train at once. `progress` gets a step's name, the work done and the total.

@@ -14,6 +14,7 @@ from fstslu.asr.recalibration import Recalibrator, event_rows, intent_logs
 from fstslu.asr.rescoring import SCALES, Rescorer
 from fstslu.corpus import Parse
 from fstslu.decode.pipeline import Decoder
+from fstslu.decode.steps import pooled
 from fstslu.features.vocabulary import BOUNDARY, UNKNOWN
 from fstslu.lattice import WordLattice
 from fstslu.lm.word_lm import train_language
@@ -135,7 +136,7 @@ def _case(decoder: Decoder, rescorer: Rescorer, heard: AsrExample) -> Case | Non
     if not parts:
         return None
     _, words, expected = max(parts, key=lambda part: part.share)
-    pool, truth = decoder.vote(words, heard.setting)[1], _meanings(line, decoder.values, heard.setting)
+    pool, truth = pooled(decoder, words, heard.setting), _meanings(line, decoder.values, heard.setting)
     assert isinstance(pool, Pool)
     intent_id = (
         labels.intents.index(line.intent) if line.has_intent_label and line.intent in labels.intents else -1

@@ -13,18 +13,19 @@ from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
 from fstslu.corpus.marked import read_marked
 from fstslu.decode.decisions import sentence_key
-from fstslu.decode.pipeline import VOTE_BEAM, Decoder
+from fstslu.decode.pipeline import Decoder
 from fstslu.errors import FstsluError
 from fstslu.features.vocabulary import WORD
 from fstslu.grammar.building import build_grammar, closed_concepts
 from fstslu.grammar.compiled import Grammar
 from fstslu.grammar.syntax import Syntax
 from fstslu.lattice import WordLattice
+from fstslu.lattice.beams import BEAMS
 from fstslu.lm.word_lm import train_language
 from fstslu.model import Model
 from fstslu.negation.scope import Negation
 from fstslu.systems import WITH_STRATEGIES, system_class
-from fstslu.systems.base import ParseContext, Progress
+from fstslu.systems.base import ParseContext, Progress, System
 from fstslu.systems.frontend import Frontend
 from fstslu.text import words_of
 from fstslu.training.augmentation import lengthened, out_of_range, respelled, unlisted
@@ -136,7 +137,7 @@ def _fit_systems(
     )
     plan.progress("intents", 1, 1)
 
-    def fit(name: str) -> Any:
+    def fit(name: str) -> System:
         chosen = {"strategy": plan.strategy} if plan.strategy and name in WITH_STRATEGIES else {}
         return system_class(name).train(frontend, examples, plan.seed, plan.progress, **chosen)
 
@@ -163,11 +164,8 @@ def _fit_systems(
 def _label_noise(decoder: Decoder, lines: list[Parse], grammar: Grammar | None) -> float:
     """The share of wrong concepts in a sample of the training lines, if that is more than a few."""
     sample = [line for line in lines if not getattr(line, "lists", None)][:: 1 + len(lines) // _NOISE_LINES]
-    rows = iter(
-        decoder.systems[0]
-        .best_readings([it.text for it in sample], ParseContext(grammar, {}, _SOME_DAY))[0]
-        .tolist()
-    )
+    best_readings = decoder.systems[0].best_readings  # type: ignore[attr-defined]
+    rows = iter(best_readings([it.text for it in sample], ParseContext(grammar, {}, _SOME_DAY))[0].tolist())
     names, wrong, found = decoder.concepts, 0, 0
     for line in sample:
         labelled = {(it.name, it.start, len(words_of(line.text[it.start : it.end]))) for it in line.concepts}
@@ -187,7 +185,7 @@ def _tune(
     lattices = []
     for line, setting in zip(lines, settings := settings_of(lines, grammar), strict=True):
         words = WordLattice.from_text(line.text)
-        lattices.append([system.lattice(words, setting, VOTE_BEAM) for system in decoder.systems])
+        lattices.append([system.lattice(words, setting, BEAMS.vote) for system in decoder.systems])
         plan.progress("weights", len(lattices), len(lines))
     if plan.combination == "vote":
         return tune_voters(plan.systems, lines, lattices)

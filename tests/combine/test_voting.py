@@ -49,7 +49,7 @@ def random_lattice(chance):
 
 def stages_of(voters, lattices, with_rivals=True):
     decoder = Decoder(systems=list(map(Fixed, voters.names, lattices)), voters=voters)
-    return decoder.stages(lattices[0].words, PLAIN, 40.0, with_rivals)
+    return decoder.decode(lattices[0].words, PLAIN, 40.0, with_rivals)
 
 
 def counted(voters, lattices):
