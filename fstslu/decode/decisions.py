@@ -22,7 +22,7 @@ from fstslu.values import Values
 _CERTAIN = 1e6
 _NEGLIGIBLE_ODDS = 1e-4
 # Misheard words look unfamiliar, and a recalibrator has learned to see through them.
-_RECALIBRATED_ODDS = 1.0
+_RECALIBRATED_ODDS = 0.05
 # What is left of the confidence of a concept that may have been ruled out.
 _DOUBTED = 0.3
 _FLATTENING = 8.0
