@@ -9,8 +9,7 @@ import fstslu
 from fstslu._io.yaml_tree import read_documents
 from fstslu.corpus.json_lines import decode_json_line
 from fstslu.grammar.builtin.finder import value_finder
-from fstslu.lattice.chains import MAX_ARCS
-from fstslu.lattice.words import MAX_CHARACTERS, MAX_WORDS
+from fstslu.lattice.words import MAX_ARCS, MAX_CHARACTERS, MAX_WORDS
 
 OPENING = [[[word, 1.0]] for word in ("remind", "me", "to")]
 

@@ -5,8 +5,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from fstslu.combine.rover import MAJORITY, Slot, Voting, checked_weights, shares
-from fstslu.combine.rover_ballot import INTENT, Ballot
+from fstslu.combine.rover import INTENT, MAJORITY, Ballot, Slot, Voting, checked_weights, shares
 from fstslu.corpus import Concept, Parse
 from fstslu.errors import FstsluError
 from fstslu.scoring import ErrorCounts, score

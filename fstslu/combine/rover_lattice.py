@@ -6,8 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from fstslu.combine.rover import Slot, checked_weights, shares
-from fstslu.combine.rover_ballot import Ballot
+from fstslu.combine.rover import Ballot, Slot, checked_weights, shares
 from fstslu.corpus import Concept, Parse
 from fstslu.lattice import ConceptLattice, Kind, Reading, Span, WordLattice
 from fstslu.lattice.nbest import NbestLattice

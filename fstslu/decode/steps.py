@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from fstslu.asr.pooling import Pool
-from fstslu.combine.voted_lattice import best_voted, voted_lattice
-from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters
+from fstslu.combine.voting import NEGLIGIBLE, Vote, Voters, best_voted, voted_lattice
 from fstslu.grammar.matching import MAX_EDITS, Match
 from fstslu.grammar.slips import SAME_SOUND
 from fstslu.lattice import ConceptLattice, OutputLabel, Reading, Span, WordLattice

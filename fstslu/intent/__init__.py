@@ -1,4 +1,4 @@
-"""The maximum-entropy intent classifier that trained systems share. It also finds what is out of scope."""
+"""The intent classifier that trained systems share, and the score that finds what is out of scope."""
 
 from fstslu.intent.classifier import Classifier, classify, intent_posteriors
 

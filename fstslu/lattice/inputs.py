@@ -9,8 +9,7 @@ from numbers import Real
 from typing import Any
 
 from fstslu.errors import FstsluError, FstsluWarning, InputError, suggestion
-from fstslu.lattice.chains import check_size
-from fstslu.lattice.words import WordLattice, check_text
+from fstslu.lattice.words import WordLattice, check_size, check_text
 
 # Python's own types are told at once, and others, such as NumPy's numbers, slowly.
 _NUMBER = (float, int, Real)

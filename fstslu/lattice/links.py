@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fstslu.lattice import openfst
-from fstslu.lattice.chains import chained, check_size
 from fstslu.lattice.graph import INPUT, OUTPUT, SOURCE, TARGET, Graph
-from fstslu.lattice.words import Word, WordLattice, cached_words_in
+from fstslu.lattice.words import Word, WordLattice, cached_words_in, chained, check_size
 
 if TYPE_CHECKING:
     import pynini

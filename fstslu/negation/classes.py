@@ -14,8 +14,7 @@ import numpy as np
 
 from fstslu.grammar.builtin import function_words
 from fstslu.lattice import Graph, WordLattice
-from fstslu.lattice.graph import INPUT
-from fstslu.lattice.shortest_distance import fastest
+from fstslu.lattice.graph import INPUT, fastest
 
 Shares = dict[int, float]
 """By class, the greatest first. What they leave is the share of the classes that are dropped."""

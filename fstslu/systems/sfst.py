@@ -8,8 +8,7 @@ from fstslu.systems.frontend import Frontend
 from fstslu.systems.generative import Generative, Scales
 from fstslu.systems.generative.alphabet import Alphabet
 from fstslu.systems.generative.input_fst import NOVELTY
-from fstslu.systems.generative.lexicon import AT_HOME, lexicon_fst, lexicon_links
-from fstslu.systems.generative.tag_lm import TagLm
+from fstslu.systems.generative.tag_lm import AT_HOME, TagLm, lexicon_fst, lexicon_links
 from fstslu.systems.generative.tagged import Tagged, frequencies, split_keys, standing_keys
 from fstslu.systems.generative.unknown_words import UnknownWordModel
 

@@ -7,7 +7,6 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from fstslu.asr.label_projection import projected_lines
 from fstslu.asr.rescoring import Rescorer
 from fstslu.combine.voting import Voters
 from fstslu.corpus import Parse
@@ -28,7 +27,7 @@ from fstslu.systems import WITH_STRATEGIES, system_class
 from fstslu.systems.base import ParseContext, Progress, System
 from fstslu.systems.frontend import Frontend
 from fstslu.text import words_of
-from fstslu.training.augmentation import lengthened, out_of_range, respelled, unlisted
+from fstslu.training.augmentation import lengthened, out_of_range, projected_lines, respelled, unlisted
 from fstslu.training.gazetteers import Gazetteers
 from fstslu.values import Values
 

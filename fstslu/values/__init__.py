@@ -18,7 +18,7 @@ from fstslu.grammar.compiled import Grammar, RuleValue
 from fstslu.lattice import Span
 from fstslu.systems.base import ParseContext
 from fstslu.text import match_key, words_of
-from fstslu.values.kinds import ConceptType, typed_value
+from fstslu.values.kinds import ConceptType, learn_known, learn_types, typed_value
 
 # In a value outside the rules, where the corpus has none such.
 _LEAST_TRUST = 0.4
@@ -61,8 +61,6 @@ class Values:
     @classmethod
     def learn(cls, corpus: Sequence[Parse], grammar: Grammar | None, language: str) -> "Values":
         """The rules that a grammar states and a corpus shows."""
-        from fstslu.values.learning import learn_known, learn_types
-
         stated = {
             name: ConceptType(kinds, True)
             for name, kinds in (grammar.concepts if grammar else {}).items()

@@ -9,7 +9,7 @@ from support import line, spans_of, values_of
 
 import fstslu
 from fstslu._export import export_model
-from fstslu.asr.label_projection import carried
+from fstslu.training.augmentation import carried
 
 FOODS = ["thai", "french", "greek", "indian"]
 FRAMES = [

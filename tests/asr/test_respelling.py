@@ -1,7 +1,7 @@
 import pytest
 
 import fstslu
-from fstslu.asr.respelling import written_out
+from fstslu.asr.rescoring import written_out
 from fstslu.text import words_of
 
 

@@ -7,8 +7,8 @@ from support import line
 from fstslu.features.sentences import feature_lists, feature_sizes
 from fstslu.features.templates import unpack
 from fstslu.intent import Classifier, estimates, intent_posteriors
-from fstslu.intent.calibration import cut_of, inverse_temperature_of
 from fstslu.intent.rejection import Rejector
+from fstslu.intent.trainer import cut_of, inverse_temperature_of
 from fstslu.systems.frontend import Frontend
 from fstslu.training.fitting import settings_of
 

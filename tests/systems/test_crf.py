@@ -12,7 +12,7 @@ from fstslu.systems import STRATEGIES
 from fstslu.systems.base import PLAIN
 from fstslu.systems.crf import Crf
 from fstslu.systems.crf.trainer import Learner, learn
-from fstslu.systems.crf.weights import ChainWeights
+from fstslu.systems.crf.trellis import ChainWeights
 from fstslu.systems.frontend import Frontend
 from fstslu.systems.learning import Hyperparameters, TrainingSet
 from fstslu.systems.logpos import Logpos

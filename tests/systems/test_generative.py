@@ -4,8 +4,7 @@ import pytest
 from support import line
 
 import fstslu
-from fstslu.systems.mt import tuning
-from fstslu.systems.mt.phrases import SCORES
+from fstslu.systems.mt import SCORES, tuning
 
 each_system = pytest.mark.parametrize("system", ["sfst", "mt"])
 CITIES = ["Lyon", "Paris", "Oslo", "Berlin", "Madrid", "Vienna", "Dublin", "Porto"]

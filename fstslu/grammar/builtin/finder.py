@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 from fstslu.errors import FstsluError
 from fstslu.grammar.builtin import language_folder
-from fstslu.grammar.builtin.amounts import Fields
-from fstslu.grammar.builtin.meanings import LOOSE, meaning
+from fstslu.grammar.builtin.meanings import LOOSE, Fields, meaning
 from fstslu.grammar.builtin.spelling import SpelledNumbers
 from fstslu.grammar.pieces import InputLattice, Piece, joined
 from fstslu.grammar.syntax import Class, Range, Syntax

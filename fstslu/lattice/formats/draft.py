@@ -10,11 +10,10 @@ import numpy as np
 
 from fstslu.errors import FstsluError, InputError
 from fstslu.lattice import openfst
-from fstslu.lattice.chains import check_size
 from fstslu.lattice.formats.records import PlaceOf
 from fstslu.lattice.graph import INPUT, SOURCE, TARGET, Graph
 from fstslu.lattice.links import Links
-from fstslu.lattice.words import WordLattice
+from fstslu.lattice.words import WordLattice, check_size
 
 _NO_WORD = re.compile(
     r"""!(null|enter|exit|sil|sent_start|sent_end) | \[.+\] | \+\+.+\+\+ | \*delete\* | -pau- | %hesitation

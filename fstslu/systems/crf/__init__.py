@@ -10,7 +10,7 @@ from fstslu.features.examples import Examples
 from fstslu.systems.base import ParseContext, Progress
 from fstslu.systems.crf.decoder import best_readings, lattice_arcs
 from fstslu.systems.crf.trainer import train_weights
-from fstslu.systems.crf.weights import ChainWeights
+from fstslu.systems.crf.trellis import ChainWeights
 from fstslu.systems.discriminative import Discriminative
 from fstslu.systems.frontend import Frontend
 from fstslu.systems.learning import Hyperparameters, TrainingSet

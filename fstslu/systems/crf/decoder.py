@@ -19,10 +19,10 @@ from fstslu.systems.crf.trellis import (
     onward,
     run_backward,
     run_forward,
+    score_tokens,
     span_posterior,
     trace_best,
 )
-from fstslu.systems.crf.weights import score_tokens
 from fstslu.systems.discriminative import (
     Shared,
     add_arc,

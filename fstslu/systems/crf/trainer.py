@@ -27,6 +27,7 @@ from fstslu.features.templates import (
     token_features,
 )
 from fstslu.systems.crf.trellis import (
+    ChainWeights,
     Trellis,
     load,
     new_trellis,
@@ -35,7 +36,6 @@ from fstslu.systems.crf.trellis import (
     run_forward,
     well_formed,
 )
-from fstslu.systems.crf.weights import ChainWeights
 from fstslu.systems.frontend import Frontend
 from fstslu.systems.learning import Hyperparameters, TrainingSet, augment, batches, chance, descend
 from fstslu.systems.strategies import Strategy, is_swept, learn_intents, rivals

@@ -13,8 +13,7 @@ from fstslu.systems.base import ParseContext
 from fstslu.systems.frontend import Frontend
 from fstslu.systems.generative.alphabet import Alphabet
 from fstslu.systems.generative.determinize import merge
-from fstslu.systems.generative.encoded_lattice import EncodedLattice, encode_lattice
-from fstslu.systems.generative.input_fst import SIZES_CELLS, input_fst
+from fstslu.systems.generative.input_fst import SIZES_CELLS, EncodedLattice, encode_lattice, input_fst
 from fstslu.systems.generative.tag_lm import TagLm
 from fstslu.systems.generative.unknown_words import UnknownWordModel, feature_bases
 

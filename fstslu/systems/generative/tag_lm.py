@@ -1,17 +1,25 @@
-"""The target language: the tokens that a lexicon writes, and the n-gram model that reads them."""
+"""The target language: its tokens, the lexicons that write them, and the n-gram model that reads them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fstslu._io.storage import State, array
 from fstslu.features.templates import FIRST, LAST, MIDDLE
 from fstslu.features.vocabulary import BOUNDARY
+from fstslu.lattice import Graph
 from fstslu.lm.ngram import AFTER_SENTENCE, BEFORE_SENTENCE, Ngrams
 from fstslu.systems.generative.alphabet import PARTS, Alphabet
 from fstslu.systems.generative.tagged import Tagged, pair_key, split_keys, standing_keys
+
+if TYPE_CHECKING:
+    import pynini
+AT_HOME = -1
+_START, _END, _FIRST_HOME = range(3)
 
 
 @dataclass(frozen=True)
@@ -86,3 +94,21 @@ class TagLm:
         bound = alphabet.group_count * alphabet.size * alphabet.tag_count
         keys = array(state["keys"], np.int64, (None,), below=bound)
         return cls(alphabet, keys, Ngrams.from_state(state["ngrams"], len(keys)))
+
+
+def lexicon_links(tag_lm: TagLm, keys: np.ndarray, sources: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """An arc for each pair. Its states are `AT_HOME`, between a group's phrases, or number a state in one."""
+    alphabet = tag_lm.alphabet
+    intent_ids, symbols, _ = split_keys(alphabet, keys)
+    inner = _FIRST_HOME + alphabet.group_count
+    before = np.where(symbols >= alphabet.first_group, _START, _FIRST_HOME + intent_ids)
+    after = np.where(symbols == BOUNDARY, _END, _FIRST_HOME + intent_ids)
+    states = [np.where(it == AT_HOME, home, inner + it) for it, home in ((sources, before), (ends, after))]
+    return np.column_stack([*states, symbols, tag_lm.labels_of(keys)])
+
+
+def lexicon_fst(arcs: np.ndarray, costs: np.ndarray) -> "pynini.Fst":
+    """The transducer of those arcs, sorted by input."""
+    finals = np.full(arcs[:, :2].max() + 1, math.inf)
+    finals[_END] = 0.0
+    return Graph.from_unsorted(arcs, costs, finals).to_fst().arcsort("ilabel")
