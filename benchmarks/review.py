@@ -15,9 +15,7 @@ from accuracy import LANGUAGES
 from markdown_table import print_header, print_row
 
 import fstslu
-from fstslu.experiments.selection import most_useful
-from fstslu.experiments.suspects import find_suspects
-from fstslu.experiments.uncertainty import READINGS
+from fstslu.experiments.review import READINGS, find_suspects, most_useful
 
 START, POOL, CHOSEN, SEEDS = 100, 500, 100, 3
 

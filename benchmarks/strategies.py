@@ -15,8 +15,7 @@ from markdown_table import print_header, print_row
 
 import fstslu
 from fstslu._io.resources import shipped
-from fstslu.experiments.contenders import contenders, generated
-from fstslu.experiments.cross_validation import Trial, cross_validate
+from fstslu.experiments.cross_validation import Trial, contenders, cross_validate, generated
 from fstslu.experiments.sections import figure_cell
 from fstslu.systems import STRATEGIES
 

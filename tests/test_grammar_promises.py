@@ -6,7 +6,7 @@ import pytest
 from support import line, values_of
 
 import fstslu
-from fstslu.scoring.values import same_name_and_value
+from fstslu.scoring.scorer import same_name_and_value
 
 
 def confidence_of(parse, name):

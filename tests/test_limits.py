@@ -7,7 +7,7 @@ import pytest
 
 import fstslu
 from fstslu._io.yaml_tree import read_documents
-from fstslu.corpus.json_lines import decode_json_line
+from fstslu.corpus.formats.jsonl import decode_json_line
 from fstslu.grammar.builtin.finder import value_finder
 from fstslu.lattice.chains import MAX_ARCS
 from fstslu.lattice.words import MAX_CHARACTERS, MAX_WORDS

@@ -1,19 +1,20 @@
-"""Reading text files and writing files safely, with errors that name the file."""
+"""Reading and writing files and archives safely, with errors that name the file and no leftovers."""
 
 import gzip
 import io
 import os
 import shutil
+import signal
 import stat
 import sys
+import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, BinaryIO, TextIO
 
 from fstslu._io.printing import terminal_safe
-from fstslu._io.temporary import exit_on_signals
 from fstslu.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -35,6 +36,12 @@ _NOT_TEXT = {
 }
 # The files that the command has read. A Python program may well save a model where it loaded it.
 _inputs: set[tuple[int, int]] | None = None
+
+_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_open_blocks = 0
+
+MAX_MEMBERS = 100_000
+MAX_UNPACKED = 2_000_000_000
 
 
 def name_of(path: FilePath) -> str:
@@ -122,14 +129,14 @@ def check_utf8(text: str, name: str, line: int) -> None:
 def read_start(path: FilePath, size: int) -> bytes:
     """At most the first `size` bytes of a file."""
     try:
-        with open_binary(path) as file:
+        with _open_binary(path) as file:
             return file.read(size)
     except OSError as error:
         raise _unreadable(path, error) from error
 
 
 @contextmanager
-def open_binary(path: FilePath) -> Iterator[BinaryIO]:
+def _open_binary(path: FilePath) -> Iterator[BinaryIO]:
     """A file to read, unpacked if it is gzipped and its name says so. `-` is standard input."""
     note_input(path)
     if path == "-":
@@ -140,7 +147,7 @@ def open_binary(path: FilePath) -> Iterator[BinaryIO]:
         yield io.BufferedReader(_Unpacking(file, path)) if is_packed else file
 
 
-def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
+def _check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
     """Refuse a small file that would fill the memory or the disk."""
     if unpacked > max(_ALWAYS_UNPACKED, MAX_EXPANSION * packed):
         cause = (
@@ -163,7 +170,7 @@ class _Unpacking(io.RawIOBase):
             raise InputError(name_of(self._path), "the gzipped file is truncated") from None
         except (zlib.error, gzip.BadGzipFile) as error:
             raise InputError(name_of(self._path), f"the gzipped file is damaged: {error}") from None
-        check_expansion(self._path, self._file.tell(), self._gzip.tell())
+        _check_expansion(self._path, self._file.tell(), self._gzip.tell())
         return size
 
 
@@ -199,7 +206,7 @@ def write_together() -> Iterator[Create]:
                 file.flush()
                 os.fsync(file.fileno())
 
-    with exit_on_signals():
+    with _exit_on_signals():
         try:
             yield create
             # Again, since input is streamed while the output is written.
@@ -260,10 +267,103 @@ def _unreadable(path: FilePath, error: OSError) -> InputError:
 @contextmanager
 def _open_text(path: FilePath) -> Iterator[TextIO]:
     # Bad bytes are escaped, and refused line by line: the decoder reads ahead, so its error has no line.
-    with open_binary(path) as file:
+    with _open_binary(path) as file:
         stream = io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape")
         try:
             yield stream
         finally:
             if not stream.closed:
                 stream.detach()  # Or collecting the wrapper would close standard input.
+
+
+@contextmanager
+def _exit_on_signals() -> Iterator[None]:
+    """In the block, a signal that would kill the process raises `SystemExit`, so that it can clean up.
+
+    Only in the block, since Python's handlers wait for native code to return. A program's own handlers stay.
+    """
+    global _open_blocks
+    _open_blocks += 1
+    try:
+        _replace_handlers(signal.SIG_DFL, _exit)
+        yield
+    finally:
+        _open_blocks -= 1
+        if not _open_blocks:
+            _replace_handlers(_exit, signal.SIG_DFL)
+
+
+@contextmanager
+def temporary_folder() -> Iterator[str]:
+    """A folder that lasts as long as the block."""
+    import tempfile
+
+    with _exit_on_signals(), tempfile.TemporaryDirectory(prefix="fstslu-") as folder:
+        yield folder
+
+
+def _replace_handlers(old: "signal._HANDLER", new: "signal._HANDLER") -> None:
+    if threading.current_thread() is threading.main_thread():
+        for number in _SIGNALS:
+            if signal.getsignal(number) is old:
+                signal.signal(number, new)
+
+
+def _exit(number: int, _frame: object) -> None:
+    # `timeout` sends its signal twice, and the second must not interrupt the cleaning up.
+    if not isinstance(sys.exc_info()[1], SystemExit):
+        sys.exit(128 + number)
+
+
+def is_archive(path: FilePath) -> bool:
+    """Whether the name is that of a zip or tar archive."""
+    return os.fspath(path).lower().endswith((".zip", ".tar", ".tar.gz", ".tgz"))
+
+
+@contextmanager
+def unpacked(path: FilePath) -> Iterator[str]:
+    """A folder with the archive's plain files, which lasts as long as the block."""
+    import lzma
+    import shutil
+    import tarfile
+    import zipfile
+    import zlib
+
+    damaged = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError)
+    with temporary_folder() as folder:
+        total = 0
+        try:
+            for count, (name, size, member) in enumerate(_members(path), 1):
+                total += size
+                if count > MAX_MEMBERS or total > MAX_UNPACKED:
+                    cause = f"the archive holds more than {MAX_MEMBERS:,} files or {MAX_UNPACKED:,} bytes"
+                    raise InputError(name_of(path), f"{cause}; unpack it first")
+                _check_expansion(path, os.path.getsize(path), total)
+                # Whatever a member is called, it stays inside the folder.
+                parts = [it for it in PurePosixPath(name.replace("\\", "/")).parts if it.strip("./")]
+                if member is not None and parts:
+                    target = Path(folder, *(part.replace(":", "_") for part in parts))
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with open(target, "wb") as file:
+                        shutil.copyfileobj(member, file)
+        except (*damaged, OSError, RuntimeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(name_of(path), f"cannot unpack the archive: {reason}") from None
+        yield folder
+
+
+def _members(path: FilePath) -> Iterator[tuple[str, int, IO[bytes] | None]]:
+    """Each entry's name and size, and its content if it is a plain file."""
+    import tarfile
+    import zipfile
+
+    if os.fspath(path).lower().endswith(".zip"):
+        note_input(path)
+        with zipfile.ZipFile(path) as archive:
+            for entry in archive.infolist():
+                with archive.open(entry) as member:
+                    yield entry.filename, entry.file_size, None if entry.filename.endswith("/") else member
+        return
+    with _open_binary(path) as file, tarfile.open(fileobj=file, mode="r|") as tar:
+        for info in tar:
+            yield info.name, info.size, tar.extractfile(info) if info.isfile() else None

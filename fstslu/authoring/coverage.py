@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from fstslu.authoring.trial import Trial, try_sentence
+from fstslu.authoring.explain import Trial, try_sentence
 from fstslu.corpus import Utterance
-from fstslu.corpus.json_lines import same_json
+from fstslu.corpus.formats.jsonl import same_json
 from fstslu.errors import FstsluError, InputError
 from fstslu.grammar.builtin.finder import this_minute
 from fstslu.grammar.compiled import Grammar

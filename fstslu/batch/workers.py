@@ -10,8 +10,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fstslu._io.temporary import temporary_folder
-from fstslu.batch.batching import runs
+from fstslu._io.files import temporary_folder
+from fstslu.batch import runs
 from fstslu.errors import FstsluError, InputError
 
 if TYPE_CHECKING:

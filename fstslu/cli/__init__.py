@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 
-from fstslu.cli.messages import say, show_warning
+from fstslu.cli.outputs import say, show_warning
 from fstslu.errors import FstsluError, FstsluWarning
 
 _INTERRUPTED = 130

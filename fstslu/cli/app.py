@@ -6,10 +6,9 @@ import typer
 
 from fstslu._io.files import protecting_inputs
 from fstslu.cli.commands import (
-    check,
     combine,
     compare,
-    convert,
+    corpus,
     evaluate,
     export,
     grammar,
@@ -17,7 +16,6 @@ from fstslu.cli.commands import (
     lattice,
     parse,
     review,
-    score,
     serve,
     train,
 )
@@ -26,12 +24,12 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command("train")(train.train)
 app.command("parse")(parse.parse)
 app.command("eval")(evaluate.evaluate)
-app.command("score")(score.score)
+app.command("score")(evaluate.score)
 app.command("combine")(combine.combine)
 app.command("compare")(compare.compare)
 app.command("review")(review.review)
-app.command("check")(check.check)
-app.command("convert")(convert.convert)
+app.command("check")(corpus.check)
+app.command("convert")(corpus.convert)
 app.command("inspect")(inspect.inspect)
 app.command("export")(export.export)
 app.command("serve")(serve.serve)

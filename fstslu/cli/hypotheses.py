@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fstslu._io.files import name_of
 from fstslu._io.printing import printable
-from fstslu.cli.json_output import print_json_lines
+from fstslu.cli.outputs import print_json_lines
 from fstslu.combine.parses import rover_parses
 from fstslu.combine.rover import Voting
 from fstslu.combine.rover_ctm import as_parses, rover_transcripts

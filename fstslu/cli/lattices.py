@@ -16,7 +16,7 @@ from fstslu.cli.options import Now
 from fstslu.errors import FstsluError, InputError, suggestion
 
 if TYPE_CHECKING:
-    from fstslu.batch.requests import Request
+    from fstslu.batch import Request
     from fstslu.lattice import ConceptLattice, WordLattice
 
 
@@ -115,8 +115,7 @@ class LatticeOptions:
 
     def _requests(self) -> Iterator["Request"]:
         from fstslu.cli.inputs import read_arguments, read_recognised, read_requests
-        from fstslu.lattice.formats.catalogue import format_of
-        from fstslu.lattice.formats.options import Options
+        from fstslu.lattice.formats import Options, format_of
 
         options = Options(self.from_format, self.words, self.acoustic_scale, self.frame_shift)
         # All are inputs, even if --id is found before they are read.
@@ -136,7 +135,7 @@ class LatticeOptions:
 
 
 def _is_sentence(given: str) -> bool:
-    from fstslu.lattice.formats.catalogue import format_by_name
+    from fstslu.lattice.formats import format_by_name
 
     if given == "-" or os.path.exists(given) or format_by_name(given):
         return False

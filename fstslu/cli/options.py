@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import fstslu
+
 
 def _read_datetime(written: str) -> datetime:
     try:
@@ -55,3 +57,9 @@ Dask = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ShowErrors = Annotated[bool, typer.Option("--errors", help="Also list the wrong utterances.")]
+
+
+def load_model(path: str | None, threshold: float | None) -> "fstslu.Model":
+    """The model that `--model` and `--threshold` describe."""
+    model = fstslu.load(path)
+    return model if threshold is None else model.with_threshold(threshold)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from fstslu.combine.rover import Slot, SystemVote, align_sequences
 from fstslu.corpus import Concept, Parse
-from fstslu.corpus.spans import spoken_order
+from fstslu.corpus.parse import spoken_order
 from fstslu.scoring import align
-from fstslu.scoring.values import same_name_and_value
+from fstslu.scoring.scorer import same_name_and_value
 from fstslu.text import Token, tokenise, words_of
 
 INTENT, TEXT, FIRST_CONCEPT = range(3)

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fstslu.corpus.definitions import definitions_of
-from fstslu.corpus.entries import key_of
+from fstslu.corpus.definitions import definitions_of, key_of
 from fstslu.corpus.marked import write_marked
 from fstslu.corpus.parse import Utterance
 from fstslu.errors import suggestion

@@ -5,23 +5,22 @@ Nothing is predicted: the file is read back and compared, so the report cannot d
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fstslu._io.files import FilePath, write_together
-from fstslu._io.temporary import temporary_folder
-from fstslu.corpus.conll import write_conll
-from fstslu.corpus.definitions import Definitions, definitions_of
+from fstslu._io.files import FilePath, temporary_folder, write_together
+from fstslu.corpus.definitions import BUILT_IN_KINDS, Definitions, definitions_of, entries_by_type, key_of
 from fstslu.corpus.formats import read_corpus, write_corpus
-from fstslu.corpus.losses import counted, losses
+from fstslu.corpus.formats.conll import write_conll
+from fstslu.corpus.formats.rasa import write_rasa
+from fstslu.corpus.formats.seq_folder import write_seq_folder
+from fstslu.corpus.formats.sheets import write_sheet
+from fstslu.corpus.formats.snips import write_snips_json, write_snips_yaml
 from fstslu.corpus.parse import Utterance
-from fstslu.corpus.rasa import write_rasa
-from fstslu.corpus.seq_folder import write_seq_folder
-from fstslu.corpus.sheets import write_sheet
-from fstslu.corpus.snips import write_snips_json, write_snips_yaml
 from fstslu.errors import FstsluError, FstsluWarning, InputError, suggestion
 
 
@@ -116,3 +115,72 @@ def _read_back(written: Any, suffix: str, count: int, name: str) -> list[Utteran
     if len(back) != count:
         raise InputError(name, f"the format cannot hold this corpus: {count} lines read back as {len(back)}")
     return back
+
+
+def _spans(line: Utterance) -> list[tuple[str, str]]:
+    return sorted((concept.name, "".join(concept.text.split())) for concept in line.concepts)
+
+
+_ASPECTS: dict[str, Callable[[Utterance], Any]] = {
+    "exact spacing and punctuation": lambda line: line.text,
+    "null or missing intents": lambda line: line.intent is None and (line.out_of_scope,),
+    "intent names": lambda line: line.intent,
+    "concepts' names or words": _spans,
+    "ids": lambda line: line.id is not None and str(line.id),
+    "confidences": lambda line: {line.confidence, *(it.confidence for it in line.concepts)} - {None},
+    "times (`now`)": lambda line: line.now,
+    "contexts": lambda line: line.context,
+    "lines' own lists": lambda line: line.lists,
+}
+
+
+def losses(lines: Sequence[Utterance], copies: Sequence[Utterance]) -> list[str]:
+    """A phrase for each kind of loss, with its count and its first place. The copies keep the order."""
+    pairs, report = list(zip(lines, copies, strict=True)), list[str]()
+    for what, of in _ASPECTS.items():
+        report += counted(what, [line for line, copy in pairs if of(line) and of(line) != of(copy)])
+    before, after = _facts(lines), _facts(copies)
+    report += counted("concepts' values", [line for line, copy in pairs if _lacks_value(line, copy, after)])
+    missing = Counter(fact[0] for fact in before.keys() - after.keys())
+    report += (f"{kind} ({count:,})" for kind, count in sorted(missing.items()))
+    return report
+
+
+def counted(what: str, lines: Sequence[Utterance]) -> Iterator[str]:
+    """The phrase for a loss on these lines, if there are any."""
+    if lines:
+        first = f", first at {lines[0].place}" if lines[0].place else ""
+        yield f"{what} ({len(lines):,} utterance{'s' * (len(lines) > 1)}{first})"
+
+
+def _facts(lines: Sequence[Utterance]) -> dict[tuple[str, ...], Any]:
+    """The definitions by their effect on each concept, however a format names and shares them."""
+    definitions, facts = definitions_of(lines), dict[tuple[str, ...], Any]()
+    concepts = {concept.name for line in lines for concept in line.concepts}
+    used = {name for concept in concepts for name in definitions.types_of(concept)}
+    entries = entries_by_type(lines, definitions)
+    for concept in concepts.union(entries.keys() - used, definitions.patterns.keys() - used):
+        for name in definitions.types_of(concept):
+            if name in BUILT_IN_KINDS:
+                facts["built-in types", concept, name] = None
+            for pattern in definitions.patterns.get(name, ()):
+                facts["regexes", concept, pattern] = None
+            for text, value in entries.get(name, {}).items():
+                facts["list entries", concept, key_of(text)] = value
+    for groups in definitions.synonyms.values():
+        for value, texts in groups.items():
+            facts |= {("synonyms", key_of(text), value): None for text in texts if text != value}
+    if definitions.language not in (None, "en"):
+        facts["the language", str(definitions.language)] = None
+    return facts
+
+
+def _lacks_value(line: Utterance, copy: Utterance, facts: dict[tuple[str, ...], Any]) -> bool:
+    """A value may have become a synonym."""
+    held = [(it.name, it.value) for it in copy.concepts]
+    return any(
+        it.value not in (None, it.text)
+        and (it.name, it.value) not in held
+        and facts.get(("list entries", it.name, key_of(it.text))) != it.value
+        for it in line.concepts
+    )

@@ -1,10 +1,18 @@
-"""What an utterance means: the one shape of results and of training data."""
+"""What an utterance means: the one shape of results and of training data, with its character offsets."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from html import escape
+from operator import attrgetter
 from typing import Any
 
+from fstslu._io.palette import concept_colours
 from fstslu.corpus.definitions import Definitions
+from fstslu.errors import InputError
+
+spoken_order = attrgetter("start", "end")
 
 
 @dataclass(frozen=True, init=False)
@@ -82,9 +90,7 @@ class Parse:
         fields["out_of_scope"] = out_of_scope
 
     def _repr_html_(self) -> str:
-        from fstslu.corpus.notebook import parse_html
-
-        return parse_html(self)
+        return _html(self)
 
     @property
     def has_intent_label(self) -> bool:
@@ -121,3 +127,86 @@ class Utterance(Parse):
         now = self.now and self.now.isoformat()
         data = {"id": self.id, **super().to_dict(), "now": now, "context": self.context, "lists": self.lists}
         return {key: value for key, value in data.items() if value is not None or key == "intent"}
+
+
+def check_spans(parse: Parse, place: str) -> None:
+    """Raise `InputError` if a concept lies outside the text, misquotes it or overlaps another.
+
+    Concepts may come in any order. One without words (`start == end`) overlaps nothing.
+    """
+    text = parse.text
+    previous: Concept | None = None
+    for concept in sorted(parse.concepts, key=spoken_order):
+        start, end = concept.start, concept.end
+        if start > end:
+            raise InputError(place, f"concept {_describe(concept)} ends before it starts")
+        if start < 0 or end > len(text):
+            cause = f"concept {_describe(concept)} is out of range: the text has {len(text)} characters"
+            raise InputError(place, cause)
+        if concept.text != text[start:end]:
+            raise InputError(
+                place,
+                f"concept {_describe(concept)} has the text {concept.text!r}, but its span holds "
+                f"{text[start:end]!r}; offsets count characters from 0, and `end` is exclusive",
+            )
+        if start < end:
+            if previous is not None and start < previous.end:
+                raise InputError(place, f"concepts {_describe(previous)} and {_describe(concept)} overlap")
+            previous = concept
+
+
+def locate(pieces: Iterable[str], text: str) -> list[tuple[int, int]] | None:
+    """The offsets of consecutive pieces of `text`, or None if they do not spell it.
+
+    Case and spacing may differ, and the text may have punctuation that the pieces lack.
+
+    >>> locate(["new york", "today"], "New York, today?")
+    [(0, 8), (10, 15)]
+    """
+    offsets = []
+    position = 0
+    for piece in pieces:
+        start = None
+        for word in piece.split():
+            lowered = word.lower()
+            while text[position : position + len(word)].lower() != lowered:
+                if position == len(text) or text[position].isalnum():
+                    return None
+                position += 1
+            if start is None:
+                start = position
+            position += len(word)
+        offsets.append((position if start is None else start, position))
+    return None if any(map(str.isalnum, text[position:])) else offsets
+
+
+def _describe(concept: Concept) -> str:
+    return f"{concept.name!r} ({concept.start}-{concept.end})"
+
+
+def _html(parse: Parse) -> str:
+    """The intent, then the text with each concept boxed. Styles are inline, since notebooks strip others."""
+    colours = concept_colours(concept.name for concept in parse.concepts)
+    parts, reached = [], 0
+    if parse.has_intent_label:
+        intent = escape(parse.intent or "out of scope")
+        parts.append(f'<span style="margin-right:1em"><b>{intent}</b>{_share(parse.confidence)}</span>')
+    for concept in parse.concepts:
+        parts += escape(parse.text[reached : concept.start]), _boxed(concept, colours[concept.name])
+        reached = concept.end
+    return f'<div style="line-height:2.2">{"".join(parts)}{escape(parse.text[reached:])}</div>'
+
+
+def _boxed(concept: Concept, colour: str) -> str:
+    label = concept.name
+    if concept.value not in (None, concept.text):
+        label += f" = {json.dumps(concept.value, ensure_ascii=False)}"
+    return (
+        f'<span style="padding:.25em .4em;border-radius:.3em;background:{colour}22">{escape(concept.text)} '
+        f'<small style="color:{colour};font-weight:600">{escape(label)}</small>'
+        f"{_share(concept.confidence)}</span>"
+    )
+
+
+def _share(confidence: float | None) -> str:
+    return "" if confidence is None else f' <small style="opacity:.65">{confidence:.0%}</small>'

@@ -1,19 +1,32 @@
-"""Files of recogniser output: one file in any format, a folder of them, or a zip or tar archive."""
+"""Recogniser output in a file of any format, a folder or an archive, and the labelled lines it belongs to."""
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from fstslu._io.archives import is_archive, unpacked
-from fstslu._io.files import FilePath, name_of, note_input
-from fstslu.corpus.json_lines import read_json_lines
-from fstslu.corpus.rows import read_extras
-from fstslu.errors import InputError
+from fstslu._io.files import FilePath, is_archive, name_of, note_input, unpacked
+from fstslu.corpus.formats.jsonl import read_extras, read_json_lines
+from fstslu.corpus.parse import Parse
+from fstslu.errors import FstsluWarning, InputError
 from fstslu.lattice import WordLattice, read_input
-from fstslu.lattice.formats import ctm, fst_binary, fst_text, kaldi, mesh, nbest, slf
-from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by_name, format_of
-from fstslu.lattice.formats.options import Options
+from fstslu.lattice.formats import (
+    EXTENSIONS,
+    Options,
+    check_format,
+    ctm,
+    format_by_name,
+    format_of,
+    fst_binary,
+    fst_text,
+    kaldi,
+    mesh,
+    nbest,
+    slf,
+)
 
+Key = TypeVar("Key")
 Placed = Iterator[tuple[str, WordLattice]]
 
 _KNOWN = ", ".join(extensions[0] for extensions in EXTENSIONS.values())
@@ -97,3 +110,44 @@ _READERS = {
     "fst": fst_binary.read,
     "fst-text": fst_text.read,
 }
+
+
+def joined_by_id(path: FilePath, *splits: Sequence[Parse]) -> list[tuple[Parse, WordLattice]]:
+    """Each lattice of a file beside its labelled line. The file need not cover all lines."""
+    placed = list(stream_lattices(path))
+    ids = {at: set(map(_id_of, split)) for at, split in enumerate(splits)}
+    lines: dict[str, list[Parse]] = {}
+    for at in splits_with_ids([(place, lattice.id) for place, lattice in placed], ids):
+        for line in splits[at]:
+            lines.setdefault(_id_of(line), []).append(line)
+    pairs, strays = [], []
+    for place, lattice in placed:
+        found = lines.get(str(lattice.id), [])
+        if len(found) > 1:
+            cause = f"{len(found)} labelled lines have the id {lattice.id!r}; give them distinct ids"
+            raise InputError(place, cause)
+        if found:
+            pairs.append((found[0], lattice))
+        else:
+            strays.append(place)
+    if not pairs:
+        raise InputError(name_of(path), "none of its ids is that of a training or development utterance")
+    if strays:
+        cause = f"{len(strays):,} utterances have no labelled line and are not used, the first at {strays[0]}"
+        warnings.warn(cause, FstsluWarning, stacklevel=2)
+    return pairs
+
+
+def splits_with_ids(output: Sequence[tuple[str, str | int | None]], ids: Mapping[Key, set[str]]) -> list[Key]:
+    """The splits that recogniser output belongs to, given its lines' places and ids, and each split's ids."""
+    for place, identifier in output:
+        if identifier is None:
+            raise InputError(place, 'there is no "id" to join this line to its utterance')
+    given = {str(identifier) for _, identifier in output}
+    sharing = [split for split in ids if ids[split] & given]
+    # Splits that are each numbered from 1 share ids, so a split with exactly the file's ids comes first.
+    return [split for split in sharing if ids[split] == given] or sharing
+
+
+def _id_of(line: Parse) -> str:
+    return str(getattr(line, "id", None))

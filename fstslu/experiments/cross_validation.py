@@ -1,17 +1,25 @@
 """K-fold cross-validation of systems and strategies, at several sizes and with generated sentences."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import chain, product
 from statistics import stdev
 from typing import Any
 
-from fstslu.corpus import Parse
-from fstslu.errors import FstsluError
+from fstslu._io.files import FilePath
+from fstslu.corpus import Parse, Utterance
+from fstslu.errors import FstsluError, InputError
 from fstslu.experiments.folds import Round, Trainer, make_folds, readings, run_rounds
+from fstslu.grammar.building import build_grammar
+from fstslu.grammar.loading import read_grammars
+from fstslu.grammar.sampling import sample
 from fstslu.scoring import Report, score
+from fstslu.systems import STRATEGIES, system_names
 from fstslu.systems.base import Progress
+from fstslu.training import train
 
 
 @dataclass(frozen=True)
@@ -122,3 +130,30 @@ def cross_validate(
         trials.append(Trial(name, size, extra, pooled, list(map(score, held_out, found))))
     results = [trial for trial in trials if trial.size == whole]
     return CrossValidation(len(corpus), folds, results, trials if curve else [])
+
+
+def contenders(systems: Sequence[str], strategies: Sequence[str] = (), **options: Any) -> dict[str, Trainer]:
+    """Each system under each strategy, or under its own if there are none. `options` go to `train`."""
+    # A misspelt name should not wait for the others to train.
+    system_names(",".join(systems))
+    for strategy in strategies:
+        if strategy not in STRATEGIES:
+            raise FstsluError(f"unknown strategy {strategy!r}; give all, or some of {', '.join(STRATEGIES)}")
+    chosen: Sequence[str | None] = strategies or [None]
+    return {
+        f"{system} {strategy}" if strategy else system: partial(
+            train, system=system, strategy=strategy, **options
+        )
+        for system in systems
+        for strategy in chosen
+    }
+
+
+def generated(
+    grammars: Sequence[FilePath], count: int, language: str | None, seed: int, now: datetime
+) -> tuple[list[Utterance], str | None]:
+    """Labelled sentences of the grammars, and their language."""
+    syntax = read_grammars(list(grammars), language)
+    if not (lines := sample(syntax, build_grammar(syntax), count, seed, now)):
+        raise InputError(os.fspath(grammars[0]), "the grammar has no sentence to sample")
+    return lines, syntax.language

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from fstslu.corpus import Concept, Parse
-from fstslu.scoring.values import same_name_and_value
+from fstslu.scoring.scorer import same_name_and_value
 
 
 def failure(meant: Parse, parse: Parse, outcome: str) -> str | None:

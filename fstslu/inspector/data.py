@@ -16,7 +16,7 @@ from fstslu.inspector.votes import votes
 from fstslu.lattice import ConceptLattice, Kind, WordLattice
 from fstslu.lattice.picture import Picture, Shown, as_concepts
 from fstslu.model import Context, Input, Model
-from fstslu.scoring.values import same_name_and_value
+from fstslu.scoring.scorer import same_name_and_value
 from fstslu.systems.base import ParseContext
 
 READINGS, MAX_ARCS = 8, 300

@@ -1,11 +1,126 @@
-"""The scores of a set of hypotheses. Every rate is in percent."""
+"""The scores of a set of hypotheses. Rates are in percent; calibration, like a confidence, is from 0 to 1."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from fstslu.corpus import Parse
-from fstslu.scoring.calibration import Calibration
-from fstslu.scoring.counts import ErrorCounts, MatchCounts
+
+BINS = 10
+
+# A confidence, if there is one, and whether the answer that has it is right.
+Outcome = tuple[float | None, bool]
+
+
+@dataclass(frozen=True)
+class ErrorCounts:
+    """The edits of sclite's alignments."""
+
+    correct: int
+    substitutions: int
+    deletions: int
+    insertions: int
+
+    @property
+    def reference(self) -> int:
+        """The number of reference concepts."""
+        return self.correct + self.substitutions + self.deletions
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def rate(self) -> float:
+        return self.percent(self.errors)
+
+    def percent(self, count: int) -> float:
+        """A count in percent of the reference concepts, or of one concept if there are none."""
+        return 100 * count / max(self.reference, 1)
+
+    def to_dict(self) -> dict[str, float]:
+        return {"rate": self.rate, "reference": self.reference, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class MatchCounts:
+    """How many items are right, of those in the references and in the hypotheses.
+
+    With nothing to find and nothing found, every rate is 100.
+    """
+
+    correct: int
+    reference: int
+    hypothesis: int
+
+    @property
+    def precision(self) -> float:
+        return self._percent_of(self.hypothesis)
+
+    @property
+    def recall(self) -> float:
+        return self._percent_of(self.reference)
+
+    @property
+    def f1(self) -> float:
+        return self._percent_of((self.reference + self.hypothesis) / 2)
+
+    def to_dict(self) -> dict[str, float]:
+        return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **asdict(self)}
+
+    def _percent_of(self, total: float) -> float:
+        if total:
+            return 100 * self.correct / total
+        return 0.0 if self.reference or self.hypothesis else 100.0
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The answers with a confidence from `low` up to `high`: their mean confidence, and the share right."""
+
+    low: float
+    high: float
+    count: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A reliability table: the bins that are not empty, least confident first."""
+
+    bins: tuple[Bin, ...]
+
+    @property
+    def count(self) -> int:
+        return sum(it.count for it in self.bins)
+
+    @property
+    def ece(self) -> float:
+        """The expected calibration error: the gap between confidence and accuracy, averaged over answers."""
+        return sum(it.count * abs(it.confidence - it.accuracy) for it in self.bins) / self.count
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"ece": self.ece, "count": self.count, "bins": [asdict(it) for it in self.bins]}
+
+
+def calibration(outcomes: Iterable[Outcome]) -> Calibration | None:
+    """The table of the outcomes that have a confidence. None if none has, or if they are no probabilities."""
+    binned: defaultdict[int, list[tuple[float, bool]]] = defaultdict(list)
+    for confidence, is_right in outcomes:
+        if confidence is None:
+            continue
+        # Other tools write percentages or log scores, and a sum of posteriors may pass 1 by rounding.
+        if not 0 <= confidence <= 1 + 1e-6:
+            return None
+        binned[min(int(confidence * BINS), BINS - 1)].append((confidence, is_right))
+    return Calibration(tuple(_bin(index, binned[index]) for index in sorted(binned))) if binned else None
+
+
+def _bin(index: int, outcomes: list[tuple[float, bool]]) -> Bin:
+    confidence, accuracy = (sum(column) / len(outcomes) for column in zip(*outcomes, strict=True))
+    return Bin(index / BINS, (index + 1) / BINS, len(outcomes), confidence, accuracy)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,23 @@
-"""Scoring hypotheses against references."""
+"""Scoring hypotheses against references: pairing them by id, and matching their spans and values."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from fstslu.corpus import Parse, Utterance
-from fstslu.corpus.spans import spoken_order
-from fstslu.errors import FstsluError
+from fstslu.corpus import Concept, Parse, Utterance
+from fstslu.corpus.parse import spoken_order
+from fstslu.errors import FstsluError, InputError
 from fstslu.scoring.alignment import Edit, align
-from fstslu.scoring.calibration import Outcome, calibration
-from fstslu.scoring.counts import ErrorCounts, MatchCounts
-from fstslu.scoring.report import Confusion, Mistake, Report
-from fstslu.scoring.spans import Located, comparable_labels
-from fstslu.scoring.values import same_name_and_value
+from fstslu.scoring.report import Confusion, ErrorCounts, MatchCounts, Mistake, Outcome, Report, calibration
+from fstslu.text import Token, tokenise, words_of
 
 _NamePairs = Counter[tuple[str | None, str | None]]
+
+# A concept's name, and where it stands.
+Located = Counter[tuple[str, Hashable]]
+
+_IDS_SHOWN = 10
 
 
 def score(references: Sequence[Parse], hypotheses: Sequence[Parse]) -> Report:
@@ -29,7 +33,7 @@ def score(references: Sequence[Parse], hypotheses: Sequence[Parse]) -> Report:
     mistakes = []
     for index, (reference, hypothesis) in enumerate(zip(references, hypotheses, strict=True)):
         values_right = concepts.add(reference, hypothesis)
-        expected, found = comparable_labels(reference, hypothesis)
+        expected, found = _comparable_labels(reference, hypothesis)
         spans.add(expected.spans, found.spans)
         words.add(expected.words, found.words)
         is_exact = expected.spans == found.spans
@@ -121,3 +125,154 @@ def _confusions(pairs: _NamePairs) -> tuple[Confusion, ...]:
     return tuple(
         Confusion(meant, chosen, count) for (meant, chosen), count in pairs.most_common() if meant != chosen
     )
+
+
+def same_name_and_value(reference: Concept, hypothesis: Concept) -> bool:
+    """Compare values where the reference has one, and otherwise words."""
+    if reference.name != hypothesis.name:
+        return False
+    if reference.value is None:
+        return reference.text == hypothesis.text or words_of(reference.text) == words_of(hypothesis.text)
+    return _same_value(reference.value, hypothesis.text if hypothesis.value is None else hypothesis.value)
+
+
+def _same_value(expected: Any, found: Any) -> bool:
+    if isinstance(expected, str) and isinstance(found, str):
+        return _fold(expected) == _fold(found)
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return expected.keys() == found.keys() and all(_same_value(expected[k], found[k]) for k in expected)
+    if isinstance(expected, list | tuple) and isinstance(found, list | tuple):
+        return len(expected) == len(found) and all(map(_same_value, expected, found))
+    # To Python, True is 1.
+    return isinstance(expected, bool) == isinstance(found, bool) and expected == found
+
+
+def _fold(value: str) -> str:
+    return unicodedata.normalize("NFD", value).casefold()
+
+
+class Comparable(NamedTuple):
+    """A parse's spans and labelled words, placed so that equal keys are the same answer."""
+
+    spans: Located
+    words: Located
+
+
+def _comparable_labels(reference: Parse, hypothesis: Parse) -> tuple[Comparable, Comparable]:
+    """Both parses' labels, by character offsets if the texts are equal and else by aligned words."""
+    tokens = tokenise(reference.text)
+    if reference.text == hypothesis.text:
+        return _by_offsets(reference, tokens), _by_offsets(hypothesis, tokens)
+    heard = tokenise(hypothesis.text)
+    # A word that the reference lacks gets a position that no reference word has.
+    positions = [-1 - index for index in range(len(heard))]
+    # Names take part, so that of two equal words the one with the same label is paired.
+    for edit, expected, found in align(_named_words(reference, tokens), _named_words(hypothesis, heard)):
+        if edit is Edit.CORRECT and expected is not None and found is not None:
+            positions[found] = expected
+    return _by_words(reference, tokens, range(len(tokens))), _by_words(hypothesis, heard, positions)
+
+
+def word_tags(parse: Parse, tokens: list[Token]) -> list[str]:
+    """Each token's tag: `B-name` where a concept starts, `I-name` within one, and `O` outside."""
+    tags = ["O"] * len(tokens)
+    for concept in parse.concepts:
+        for count, index in enumerate(_covered(concept, tokens)):
+            tags[index] = f"{'I' if count else 'B'}-{concept.name}"
+    return tags
+
+
+def _by_offsets(parse: Parse, tokens: list[Token]) -> Comparable:
+    # Where a wordless concept stands is arbitrary.
+    spans: Located = Counter(
+        (concept.name, (concept.start, concept.end) if concept.start < concept.end else ())
+        for concept in parse.concepts
+    )
+    return Comparable(spans, _labelled_words(parse, tokens, range(len(tokens))))
+
+
+def _by_words(parse: Parse, tokens: list[Token], positions: Sequence[int]) -> Comparable:
+    spans: Located = Counter(
+        (concept.name, tuple(positions[index] for index in _covered(concept, tokens)))
+        for concept in parse.concepts
+    )
+    return Comparable(spans, _labelled_words(parse, tokens, positions))
+
+
+def _labelled_words(parse: Parse, tokens: list[Token], positions: Sequence[int]) -> Located:
+    return Counter(
+        (concept.name, positions[index]) for concept in parse.concepts for index in _covered(concept, tokens)
+    )
+
+
+def _named_words(parse: Parse, tokens: list[Token]) -> list[tuple[str, str | None]]:
+    names = {index: concept.name for concept in parse.concepts for index in _covered(concept, tokens)}
+    return [(token.word, names.get(index)) for index, token in enumerate(tokens)]
+
+
+def _covered(concept: Concept, tokens: list[Token]) -> list[int]:
+    """The tokens that share a character with the concept."""
+    start, end = concept.start, concept.end
+    if start == end:
+        return []
+    return [index for index, token in enumerate(tokens) if token.start < end and start < token.end]
+
+
+class Identified(Protocol):
+    """Anything with an id, such as an utterance. If it also has a `place`, messages give that."""
+
+    @property
+    def id(self) -> str | int | None: ...
+
+
+R = TypeVar("R", bound=Identified)
+H = TypeVar("H", bound=Identified)
+
+
+def pair_by_id(references: Sequence[R], hypotheses: Sequence[H]) -> list[tuple[R, H]]:
+    """Each reference, in order, with the hypothesis of its id. `7` and `"7"` are one id.
+
+    Where neither side has ids, pairs go by position. Missing, repeated or unmatched ids raise `InputError`.
+    """
+    if all(item.id is None for side in (references, hypotheses) for item in side):
+        if len(references) != len(hypotheses):
+            raise InputError(
+                "", f"{len(references)} references but {len(hypotheses)} hypotheses, and no ids to pair them"
+            )
+        return list(zip(references, hypotheses, strict=True))
+    expected, found = _index(references, "reference"), _index(hypotheses, "hypothesis")
+    unanswered = [key for key in expected if key not in found]
+    unexpected = [key for key in found if key not in expected]
+    if unanswered or unexpected:
+        causes = [
+            f"no {lacking} for {_list_ids(keys)}"
+            for lacking, keys in (("hypothesis", unanswered), ("reference", unexpected))
+            if keys
+        ]
+        first: Identified = expected[unanswered[0]] if unanswered else found[unexpected[0]]
+        raise InputError(_place_of(first), f"the ids do not match: {'; '.join(causes)}")
+    return [(reference, found[key]) for key, reference in expected.items()]
+
+
+def _index(items: Sequence[R], side: str) -> dict[str, R]:
+    by_id: dict[str, R] = {}
+    for number, item in enumerate(items, 1):
+        if item.id is None:
+            cause = f"{side} {number} has no id; give ids to all references and hypotheses, or to none"
+            raise InputError(_place_of(item), cause)
+        if str(item.id) in by_id:
+            counts = Counter(str(other.id) for other in items if other.id is not None)
+            repeated = [key for key, count in counts.items() if count > 1]
+            raise InputError(_place_of(item), f"more than one {side} has {_list_ids(repeated)}")
+        by_id[str(item.id)] = item
+    return by_id
+
+
+def _place_of(item: Identified) -> str:
+    return getattr(item, "place", "")
+
+
+def _list_ids(keys: list[str]) -> str:
+    shown = ", ".join(map(repr, keys[:_IDS_SHOWN]))
+    rest = f" and {len(keys) - _IDS_SHOWN} more" if len(keys) > _IDS_SHOWN else ""
+    return f"{'id' if len(keys) == 1 else 'ids'} {shown}{rest}"

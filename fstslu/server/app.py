@@ -1,6 +1,7 @@
-"""The HTTP routes."""
+"""The HTTP routes: fstslu's own, Rasa's and the live inspector's."""
 
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -12,16 +13,20 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from fstslu import inspector
-from fstslu.batch.batches import Answer
-from fstslu.batch.requests import Request, read_request
-from fstslu.corpus.rows import read_string
+from fstslu.batch import Answer, Request, read_request
+from fstslu.corpus import Concept, Parse
+from fstslu.corpus.formats.jsonl import read_string
+from fstslu.corpus.marked import split_name
+from fstslu.decode.pipeline import BEAMS
 from fstslu.errors import FstsluError, InputError
 from fstslu.inspector.data import READINGS
-from fstslu.server import rasa, schemas
+from fstslu.lattice import Kind, WordLattice
+from fstslu.model import Model
+from fstslu.server import MAX_BATCH, MAX_BODY, MAX_READINGS, schemas
+from fstslu.server.access import OPEN_PATHS, LocalGuard, TokenGuard
 from fstslu.server.bodies import decode_body, disconnection, json_response, read_body, refusal
 from fstslu.server.engine import Disconnect, Engine, Result, size_of
-from fstslu.server.guard import OPEN_PATHS, LocalGuard, TokenGuard
-from fstslu.server.limits import MAX_BATCH, MAX_BODY, MAX_READINGS
+from fstslu.text import tokenise
 
 Endpoint = Callable[[fastapi.Request], Awaitable[Response]]
 
@@ -29,6 +34,10 @@ Endpoint = Callable[[fastapi.Request], Awaitable[Response]]
 _SMALL_BODY = 1_000
 # Reading or writing this much JSON takes about as long as parsing one character.
 _BYTES_A_CHARACTER = 10
+
+_SURE = 0.999
+"""Beyond this confidence, the lattice has pruned every rival intent, so it need not be built."""
+_RANKED = 10
 
 
 def create_app(
@@ -106,10 +115,10 @@ def _add_rasa(app: fastapi.FastAPI, engine: Engine, max_body: int, name: str) ->
         request = read_request({"text": read_string(row, "text", "")}, "")
         gone = partial(disconnection, http)
         (parse,), posteriors = (await engine.answer(request, 1, gone)).readings, {}
-        if (parse.confidence or 0.0) < rasa.SURE:
-            rank = partial(rasa.intent_posteriors, model, parse.text, engine.now)
+        if (parse.confidence or 0.0) < _SURE:
+            rank = partial(intent_posteriors, model, parse.text, engine.now)
             posteriors = await engine.run(rank, size_of(request), gone)
-        return json_response(rasa.rasa_result(parse, intents, posteriors))
+        return json_response(rasa_result(parse, intents, posteriors))
 
     @app.get("/status")
     async def status() -> Response:
@@ -202,3 +211,36 @@ def _complete_openapi(document: dict[str, Any], *, has_token: bool) -> None:
         for path in document["paths"].keys() - OPEN_PATHS:
             for operation in document["paths"][path].values():
                 operation["security"] = [{scheme: []} for scheme in schemas.SECURITY_SCHEMES]
+
+
+def intent_posteriors(model: Model, text: str, now: datetime | None) -> dict[str, float]:
+    """The posterior of each intent that pruning leaves."""
+    decoder, setting = model.internals(now)
+    evidence = decoder.stages(WordLattice.of(text), setting, BEAMS[0], with_rivals=True).evidence
+    return {it.name: min(1.0, p) for it, p in evidence.intent_posteriors().items() if it.kind is Kind.INTENT}
+
+
+def rasa_result(parse: Parse, intents: list[str], posteriors: dict[str, float]) -> dict[str, Any]:
+    """The reply to `/model/parse`. Intents without a posterior are ranked last, at 0."""
+    intent = {"name": parse.intent, "confidence": 0.0 if parse.intent is None else parse.confidence}
+    rivals = sorted((it for it in intents if it != parse.intent), key=lambda it: -posteriors.get(it, 0.0))
+    ranking = [intent] * (parse.intent is not None)
+    ranking += [{"name": name, "confidence": posteriors.get(name, 0.0)} for name in rivals[:_RANKED]]
+    return {
+        "text": parse.text,
+        "intent": intent,
+        "entities": list(map(_entity, parse.concepts)),
+        "text_tokens": [[token.start, token.end] for token in tokenise(parse.text)],
+        "intent_ranking": ranking[:_RANKED],
+    }
+
+
+def _entity(concept: Concept) -> dict[str, Any]:
+    return {
+        **split_name(concept.name),
+        "start": concept.start,
+        "end": concept.end,
+        "value": concept.value,
+        "confidence_entity": concept.confidence,
+        "extractor": "fstslu",
+    }

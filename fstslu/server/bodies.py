@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fstslu.corpus.json_lines import decode_json_line
+from fstslu.corpus.formats.jsonl import decode_json_line
 from fstslu.errors import FstsluError
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode

@@ -11,9 +11,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
 
-from fstslu.batch.batches import Answer, answer_in_batches
-from fstslu.batch.batching import runs
-from fstslu.batch.requests import Request
+from fstslu.batch import Answer, Request, answer_in_batches, runs
 from fstslu.errors import FstsluError
 from fstslu.model import Model
 

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from fstslu.errors import FstsluWarning
 from fstslu.lattice import from_sausage
 from fstslu.model import Model
-from fstslu.server.limits import STOP_SECONDS
+from fstslu.server import STOP_SECONDS
 
 if TYPE_CHECKING:
     from fstslu.server.wyoming_service import WyomingService

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fstslu.lattice.words import MAX_CHARACTERS
-from fstslu.server.limits import MAX_BATCH, MAX_READINGS
+from fstslu.server import MAX_BATCH, MAX_READINGS
 
 Schema = dict[str, Any]
 

@@ -13,8 +13,8 @@ from wyoming.info import Attribution, Describe, Info, IntentModel, IntentProgram
 from wyoming.intent import Entity, Intent, NotRecognized, Recognize
 from wyoming.ping import Ping, Pong
 
-from fstslu.batch.requests import read_request
-from fstslu.corpus.rows import read_string
+from fstslu.batch import read_request
+from fstslu.corpus.formats.jsonl import read_string
 from fstslu.errors import FstsluError
 from fstslu.server.bodies import decode_body
 from fstslu.server.engine import Engine

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fstslu._io.files import FilePath, name_of, read_bytes
-from fstslu._io.temporary import temporary_folder
+from fstslu._io.files import FilePath, name_of, read_bytes, temporary_folder
 from fstslu.corpus.recognised import read_lattices
 from fstslu.errors import FstsluError, InputError
 from fstslu.lattice import WordLattice

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from fstslu.errors import FstsluWarning, InputError
-from fstslu.text.tokens import tokenise
+from fstslu.text import tokenise
 
 MAX_SIZE = 50_000
 TIME_LIMIT = 0.02

@@ -70,7 +70,7 @@ def train(
             raise FstsluError("a grammar alone is not trained, so it cannot learn from recogniser output")
         return _tried(grammar_model(build_grammar(syntax, classes)), syntax)
 
-    from fstslu.corpus.joining import joined_by_id
+    from fstslu.corpus.recognised import joined_by_id
     from fstslu.training.fitting import Plan, fit_model
 
     recognised = [pair for path in _paths(asr) for pair in joined_by_id(path, lines, dev_lines)]

@@ -8,8 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from fstslu.corpus import Parse
-from fstslu.corpus.definitions import BUILT_IN_KINDS, definitions_of
-from fstslu.corpus.entries import entries_by_type, key_of
+from fstslu.corpus.definitions import BUILT_IN_KINDS, definitions_of, entries_by_type, key_of
 from fstslu.errors import FstsluWarning, InputError
 from fstslu.grammar.builtin import language_folder
 from fstslu.grammar.builtin.value_sampling import ValueSampler

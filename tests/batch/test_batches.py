@@ -1,8 +1,7 @@
 from datetime import datetime
 from itertools import count
 
-from fstslu.batch.batches import answer_in_batches
-from fstslu.batch.requests import Request
+from fstslu.batch import Request, answer_in_batches
 from fstslu.corpus import Parse
 
 

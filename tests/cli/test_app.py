@@ -100,7 +100,7 @@ def test_a_signal_leaves_no_temporary_file(write, tmp_path, monkeypatch, during,
 
 def test_sigterm_kills_at_once_where_there_is_nothing_to_remove():
     patch = """
-from fstslu._io.temporary import temporary_folder
+from fstslu._io.files import temporary_folder
 with temporary_folder(): pass
 fstslu.cli.app.app = lambda **_: signal.raise_signal(signal.SIGTERM)"""
     assert run_patched(patch).returncode == -signal.SIGTERM

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from fstslu import FstsluError, read_corpus
-from fstslu.cli.references import recognised_by_split
+from fstslu.cli.inputs import recognised_by_split
 
 TRAVEL = Path(__file__).parents[2] / "data" / "travel.train.jsonl"
 ROWS = [json.loads(line) for line in TRAVEL.read_text(encoding="utf-8").splitlines()]

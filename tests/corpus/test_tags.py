@@ -1,6 +1,6 @@
 import pytest
 
-from fstslu.corpus.tags import tags_to_spans
+from fstslu.corpus.formats.conll import tags_to_spans
 
 
 @pytest.mark.parametrize(

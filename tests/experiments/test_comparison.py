@@ -5,11 +5,16 @@ import pytest
 
 from fstslu import FstsluError
 from fstslu.corpus import Concept, Parse
-from fstslu.experiments.comparison import Condition, compare_systems
-from fstslu.experiments.layout import comparison_sections
+from fstslu.experiments.comparison import (
+    Condition,
+    Disagreement,
+    Statistics,
+    compare_systems,
+    compare_tags,
+    corpus_statistics,
+)
 from fstslu.experiments.page import html_page
-from fstslu.experiments.statistics import Statistics, corpus_statistics
-from fstslu.experiments.tags import Disagreement, compare_tags
+from fstslu.experiments.sections import comparison_sections
 
 
 def trip(name="city"):

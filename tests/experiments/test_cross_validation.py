@@ -5,12 +5,10 @@ import pytest
 from support import line
 
 from fstslu import FstsluError, Parse
-from fstslu.experiments.charts import curve_chart
 from fstslu.experiments.cross_validation import cross_validate
-from fstslu.experiments.fold_layout import cross_validation_sections
 from fstslu.experiments.folds import make_folds
-from fstslu.experiments.page import html_page
-from fstslu.experiments.sections import Curve
+from fstslu.experiments.page import curve_chart, html_page
+from fstslu.experiments.sections import Curve, cross_validation_sections
 
 CORPUS = [line(f"{number} to [new york](city)", "go" if number < 9 else "stay") for number in range(12)]
 

@@ -3,8 +3,7 @@ from functools import partial
 
 import fstslu
 from fstslu import Concept, Parse
-from fstslu.experiments.selection import most_useful
-from fstslu.experiments.suspects import find_suspects
+from fstslu.experiments.review import find_suspects, most_useful
 
 
 def chosen(confidences, count, labelled=()):

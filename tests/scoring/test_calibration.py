@@ -4,7 +4,7 @@ import pytest
 
 from fstslu import Concept, Parse
 from fstslu.scoring import score
-from fstslu.scoring.calibration import Bin, calibration
+from fstslu.scoring.report import Bin, calibration
 
 
 def test_the_error_weighs_each_gap_by_its_count():

@@ -85,7 +85,7 @@ def test_rasa_ranks_the_rivals_of_a_doubtful_intent(server):
 
 
 def test_rasa_without_an_intent_and_with_a_role():
-    from fstslu.server.rasa import rasa_result
+    from fstslu.server.app import rasa_result
 
     parse = fstslu.Parse("Oslo", None, (fstslu.Concept("city:to", "Oslo", 0, 4),), 0.9, True)
     result = rasa_result(parse, [], {})

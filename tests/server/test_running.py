@@ -41,8 +41,8 @@ def test_open_requests_are_finished_on_stopping(serving):
 
 # A long text is announced on standard output, and then waits for a file to exist.
 HELD = """
-import os, time, fstslu.model, fstslu.server.limits
-fstslu.server.limits.STOP_SECONDS = {seconds}
+import os, time, fstslu.model, fstslu.server
+fstslu.server.STOP_SECONDS = {seconds}
 def parse_batch(model, texts, parse=fstslu.model.Model.parse_batch, **settings):
     if texts == ["too much"]:
         raise MemoryError

@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""One module for each command, or for each family of commands."""

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fstslu.cli.messages import say
+import fstslu
+from fstslu.cli.outputs import print_json_lines, say
 from fstslu.errors import FstsluError
 
 if TYPE_CHECKING:
@@ -78,11 +79,9 @@ def _print_oracle(
     references: "Sequence[Parse]", systems: "list[tuple[str, Sequence[Parse]]]", measure: str, as_json: bool
 ) -> None:
     """Each system, most accurate first, with its own errors and the oracle's over it and those before it."""
-    from fstslu.cli.json_output import print_json_lines
     from fstslu.combine.parses import additive_oracle
-    from fstslu.scoring import score
 
-    scored = [(path, score(references, parses).value_errors, parses) for path, parses in systems]
+    scored = [(path, fstslu.score(references, parses).value_errors, parses) for path, parses in systems]
     paths, alone, ranked = zip(*sorted(scored, key=lambda system: system[1].errors), strict=True)
     rows = zip(paths, alone, additive_oracle(references, ranked), strict=True)
     if as_json:
@@ -91,8 +90,7 @@ def _print_oracle(
         ]
         print_json_lines([{"measure": measure.lower(), "systems": listed}])
         return
-    from fstslu.cli.terminal.console import literal, results_console
-    from fstslu.cli.terminal.scores import figures_table
+    from fstslu.cli.terminal import figures_table, literal, results_console
 
     table = figures_table(["System"], [f"{measure} %", "Additive oracle %"])
     for path, own, best in rows:

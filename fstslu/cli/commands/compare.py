@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fstslu
+from fstslu._io.files import name_of, write_atomically
 from fstslu.cli import prepare_process
-from fstslu.cli.messages import say
 from fstslu.cli.options import AsJson, Dask, Grammars, Jobs, Language, Now
-from fstslu.cli.outputs import check_output
-from fstslu.cli.terminal.progress import progress_bar
+from fstslu.cli.outputs import check_output, print_json_lines, progress_bar, say
 from fstslu.errors import FstsluError, InputError
 
 if TYPE_CHECKING:
-    from fstslu.batch.requests import Request
+    from fstslu.batch import Request
     from fstslu.batch.workers import Workers
     from fstslu.corpus import Parse, Utterance
-    from fstslu.experiments.comparison import Condition
+    from fstslu.experiments.comparison import Comparison, Condition
     from fstslu.experiments.cross_validation import CrossValidation
-    from fstslu.experiments.results import Comparison
     from fstslu.experiments.sections import Section
     from fstslu.model import Model
 
@@ -82,8 +80,7 @@ def compare(
     """Train several systems on one corpus, and score them alone and combined, or cross-validate them."""
     from fstslu.batch.workers import open_workers
     from fstslu.experiments.comparison import check_pair, compare_systems
-    from fstslu.experiments.fold_layout import cross_validation_sections
-    from fstslu.experiments.layout import comparison_sections
+    from fstslu.experiments.sections import comparison_sections, cross_validation_sections
 
     asr, grammars = list(dict.fromkeys(asr or ())), grammars or []
     sources = [corpus, *filter(None, [dev, test]), *asr, *grammars]
@@ -153,8 +150,7 @@ def _conditions(
     splits: "dict[str, list[Utterance]]", asr: list[str], now: datetime, workers: "Workers"
 ) -> "list[Condition]":
     """Every input is read here, so that a bad file fails before the training."""
-    from fstslu._io.files import name_of
-    from fstslu.cli.references import recognised_by_split, transcripts
+    from fstslu.cli.inputs import recognised_by_split, transcripts
     from fstslu.experiments.comparison import Condition
 
     inputs: dict[str | None, dict[str, list[Request]]] = {
@@ -169,7 +165,7 @@ def _conditions(
 
 
 def _parse(requests: "list[Request]", now: datetime, workers: "Workers", model: "Model") -> "list[Parse]":
-    from fstslu.batch.bulk import best_parses
+    from fstslu.batch import best_parses
 
     return [parse for share in best_parses(model, requests, now, workers) for parse in share]
 
@@ -186,8 +182,7 @@ def _cross_validate(
     now: datetime,
     **options: Any,
 ) -> "CrossValidation":
-    from fstslu.experiments.contenders import contenders, generated
-    from fstslu.experiments.cross_validation import cross_validate
+    from fstslu.experiments.cross_validation import contenders, cross_validate, generated
     from fstslu.systems import STRATEGIES
 
     strategies = STRATEGIES if strategy == "all" else [] if strategy is None else _names(strategy)
@@ -217,11 +212,9 @@ def _report(
     as_json: bool,
 ) -> None:
     if as_json:
-        from fstslu.cli.json_output import print_json_lines
-
         print_json_lines([found.to_dict()])
     else:
-        from fstslu.cli.terminal.comparison import show_sections
+        from fstslu.cli.terminal import show_sections
 
         show_sections(sections)
     if html is not None:
@@ -229,7 +222,6 @@ def _report(
 
 
 def _write_page(sections: "list[Section]", corpus: str, path: str) -> None:
-    from fstslu._io.files import name_of, write_atomically
     from fstslu.experiments.page import html_page
 
     page = html_page(f"Systems trained on {name_of(corpus)}", sections)

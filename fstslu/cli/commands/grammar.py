@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fstslu.cli.commands import grammar_export, grammar_sample
-from fstslu.cli.json_output import print_json_lines
-from fstslu.cli.options import AsJson, Now, ShowErrors
+import fstslu
+from fstslu._io.files import read_lines, read_text
+from fstslu.cli.commands import grammar_export
+from fstslu.cli.options import AsJson, Language, Now, ShowErrors
+from fstslu.cli.outputs import print_json_lines, say
 from fstslu.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, help="Check, explain, measure, sample and export grammars.")
 
 GrammarPath = Annotated[str, typer.Argument(metavar="GRAMMAR", help="A grammar file or folder.")]
-Language = Annotated[str | None, typer.Option(metavar="CODE", help="By default the grammar's, or else en.")]
 ListsPath = Annotated[
     str | None,
     typer.Option("--lists", metavar="FILE", help="Run-time lists: a JSON object, as with_lists takes."),
@@ -43,7 +44,7 @@ def check(
     if as_json:
         print_json_lines(finding._asdict() for finding in checked.findings)
     else:
-        from fstslu.cli.terminal.grammars import show_checked
+        from fstslu.cli.terminal import show_checked
 
         show_checked(checked)
     if checked.count_of("error") or (strict and checked.findings):
@@ -64,7 +65,7 @@ def explain(
     """Show the rule that a sentence matches, or the nearest rule and the words in the way."""
     from fstslu.authoring.explain import explain as explain_text
     from fstslu.cli.inputs import read_arguments
-    from fstslu.cli.terminal.grammars import show_explanations
+    from fstslu.cli.terminal import show_explanations
 
     if not all("=" in pair for pair in context or ()):
         raise typer.BadParameter("--context takes KEY=VALUE, such as area=Kitchen")
@@ -94,12 +95,45 @@ def coverage(
     if as_json:
         print_json_lines([measured])
     else:
-        from fstslu.cli.terminal.grammars import show_coverage
+        from fstslu.cli.terminal import show_coverage
 
         show_coverage(measured)
 
 
-app.command("sample")(grammar_sample.sample)
+@app.command()
+def sample(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Grammar files or folders.")],
+    *,
+    count: Annotated[
+        int, typer.Option("--count", "-n", metavar="N", min=1, help="How many sentences.")
+    ] = 100,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="The corpus to write; - is standard output.")
+    ] = "-",
+    language: Language = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same sentences.")] = 0,
+    now: Now = None,
+) -> None:
+    """Write a labelled corpus of the grammar's sentences, balanced over intents."""
+    from fstslu.grammar import sampling
+    from fstslu.grammar.building import build_grammar
+    from fstslu.grammar.builtin.finder import this_minute
+    from fstslu.grammar.loading import read_grammars
+
+    syntax = read_grammars(paths, language)
+    grammar = build_grammar(syntax)
+    lines = sampling.sample(syntax, grammar, count, seed, now or this_minute())
+    if not lines:
+        raise InputError(paths[0], "the grammar has no sentence to sample")
+    if output == "-":
+        print_json_lines(line.to_dict() for line in lines)
+    else:
+        fstslu.write_corpus(lines, output)
+    sampled = {line.intent for line in lines}
+    if count >= len(grammar.intents) and (missing := [it for it in grammar.intents if it not in sampled]):
+        say(f"No sentence parses back as {', '.join(missing)}")
+
+
 app.command("export")(grammar_export.export)
 
 
@@ -111,7 +145,6 @@ def _compiled(path: str, language: str | None, lists: str | None) -> "Grammar":
 
 
 def _read_lists(path: str | None) -> dict[str, Any]:
-    from fstslu._io.files import read_text
     from fstslu.corpus import read_extras
 
     if path is None:
@@ -124,11 +157,9 @@ def _read_lists(path: str | None) -> dict[str, Any]:
 
 
 def _utterances(path: str) -> "list[Utterance]":
-    from fstslu._io.files import read_lines
-    from fstslu.corpus import Utterance, read_corpus
 
     if Path(path).suffix.lower() != ".txt":
-        return read_corpus(path, prefer="dev")
-    if lines := [Utterance(text, place=place) for place, text in read_lines(path) if text.strip()]:
+        return fstslu.read_corpus(path, prefer="dev")
+    if lines := [fstslu.Utterance(text, place=place) for place, text in read_lines(path) if text.strip()]:
         return lines
     raise InputError(path, "the file has no sentences")

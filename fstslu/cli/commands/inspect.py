@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fstslu
-from fstslu.cli.messages import say
+from fstslu._io.files import name_of, write_atomically
+from fstslu.cli.lattices import LatticeOptions
 from fstslu.cli.options import ModelPath, Now
-from fstslu.cli.outputs import check_output
+from fstslu.cli.outputs import check_output, say
+from fstslu.errors import InputError
 
 if TYPE_CHECKING:
-    from fstslu.batch.requests import Request
+    from fstslu.batch import Request
     from fstslu.corpus import Parse
 
 
@@ -49,15 +51,14 @@ def inspect(
         raise typer.BadParameter("--id chooses from a file, which -i names")
     check_output(output, "page", "-o", [it for it in (model_path, input_path, reference) if it])
 
-    from fstslu.cli.inputs import read_arguments
-    from fstslu.cli.inspected import chosen_request, labels_of_line, reference_in_corpus
+    from fstslu.cli.inputs import labels_of_line, read_arguments, reference_in_corpus
     from fstslu.corpus.marked import read_marked
 
     right = None if reference is None or is_corpus else read_marked(reference, "--reference")
     if input_path is None:
         (request,) = read_arguments([right.text if right and text is None else text or ""])
     else:
-        request = chosen_request(input_path, wanted)
+        request = _chosen_request(input_path, wanted)
     if reference is not None and is_corpus:
         request, right = reference_in_corpus(reference, request)
     elif right is None and input_path is not None:
@@ -76,7 +77,6 @@ def _write_page(
     output: str, model_path: str | None, request: "Request", reference: "Parse | None", nbest: int
 ) -> None:
     from fstslu import inspector
-    from fstslu._io.files import write_atomically
 
     model = fstslu.load(model_path)
     model = model.with_lists(request.lists) if request.lists else model
@@ -85,3 +85,10 @@ def _write_page(
     )
     with write_atomically(output) as file:
         file.write(inspector.inspection_page(data).encode())
+
+
+def _chosen_request(path: str, wanted: str | None) -> "Request":
+    """The input with an id, or else the first."""
+    for request in LatticeOptions(input_path=path, identifier=wanted).chosen_requests():
+        return request
+    raise InputError(name_of(path), "there is nothing to inspect")

@@ -3,15 +3,16 @@
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fstslu.cli.commands.lattice_draw import draw
-from fstslu.cli.json_output import print_json_lines
+import fstslu
+from fstslu._io.printing import terminal_safe
 from fstslu.cli.lattices import Chosen, LatticeOptions, takes_lattices
-from fstslu.cli.messages import say
 from fstslu.cli.options import AsJson
+from fstslu.cli.outputs import check_output, print_json_lines, say
 from fstslu.errors import FstsluError, InputError, suggestion
 
 if TYPE_CHECKING:
@@ -85,20 +86,17 @@ def oracle(
     as_json: AsJson = False,
 ) -> None:
     """Find the path with the fewest errors in words, or in concepts."""
-    from fstslu.corpus import Parse, read_corpus
-    from fstslu.lattice import WordLattice
-
     if (reference is None) == (text is None):
         raise typer.BadParameter("give either --reference or --text")
-    lines = [] if reference is None else read_corpus(reference, prefer="test")
+    lines = [] if reference is None else fstslu.read_corpus(reference, prefer="test")
     by_id = {str(line.id): line for line in lines if line.id is not None}
     unnamed = (line for line in lines if line.id is None)
     totals = dict.fromkeys(("errors", "best_errors", "length"), 0)
 
     def nearest(view: Any, chosen: Chosen) -> Row:
-        if text is not None and not isinstance(chosen.lattice, WordLattice):
+        if text is not None and not isinstance(chosen.lattice, fstslu.WordLattice):
             raise FstsluError("a concept lattice needs labelled concepts; give a corpus with --reference")
-        said = Parse(text) if text is not None else by_id.get(str(chosen.id)) or next(unnamed, None)
+        said = fstslu.Parse(text) if text is not None else by_id.get(str(chosen.id)) or next(unnamed, None)
         if said is None:
             raise FstsluError(
                 f"{reference} has no line for the id {chosen.id!r}{suggestion(str(chosen.id), by_id)}"
@@ -127,10 +125,6 @@ def prune(
     to: Format = None,
 ) -> None:
     """Write the lattices without their unlikely paths."""
-    from dataclasses import replace
-
-    from fstslu.lattice import WordLattice
-
     if not math.isfinite(beam):
         raise typer.BadParameter("--beam must be a finite number")
     before, after, lost = 0, 0, 0.0
@@ -143,7 +137,7 @@ def prune(
             lost = max(lost, -math.expm1(lattice.graph.backward("log")[0] - graph.backward("log")[0]))
             yield (
                 replace(lattice, graph=graph)
-                if isinstance(lattice, WordLattice)
+                if isinstance(lattice, fstslu.WordLattice)
                 else lattice.with_graph(graph)
             )
 
@@ -158,13 +152,31 @@ def convert(choice: LatticeOptions, output: Output, to: Format = None) -> None:
     _write((chosen.lattice for chosen in choice.lattices()), choice, output, to)
 
 
-app.command()(draw)
+@app.command()
+@takes_lattices
+def draw(
+    choice: LatticeOptions,
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="FILE", help="A .svg, .png or .dot file, or - to print DOT."),
+    ],
+    max_arcs: Annotated[
+        int, typer.Option(metavar="N", min=1, max=2_000, help="Draw the best paths, up to N arcs.")
+    ] = 80,
+) -> None:
+    """Draw one lattice. The best path is orange, and an arc's width is its posterior."""
+    from fstslu.lattice import drawing
+
+    if output == "-":
+        terminal_safe(sys.stdout.buffer).write(drawing.draw(choice.one().lattice, "dot", max_arcs))
+        return
+    check_output(output, "picture", "-o", choice.paths)
+    drawing.write_drawing(choice.one().lattice, output, max_arcs)
 
 
 def _write(
     lattices: Iterable["WordLattice | ConceptLattice"], choice: LatticeOptions, output: str, to: str | None
 ) -> None:
-    from fstslu.cli.outputs import check_output
     from fstslu.lattice.formats.output import is_folder, write_lattices
 
     if output != "-" and not is_folder(output):
@@ -174,9 +186,7 @@ def _write(
 
 def _settings(chosen: Chosen) -> Row:
     """What `parse` needs beside a word lattice's `nbest` or `sausage`."""
-    from fstslu.lattice import WordLattice
-
-    return chosen.lattice.settings if isinstance(chosen.lattice, WordLattice) else {}
+    return chosen.lattice.settings if isinstance(chosen.lattice, fstslu.WordLattice) else {}
 
 
 def _rows(choice: LatticeOptions, describe: Callable[[Any, Chosen], Row]) -> Iterator[Row]:
@@ -192,7 +202,7 @@ def _rows(choice: LatticeOptions, describe: Callable[[Any, Chosen], Row]) -> Ite
 
 def _report(rows: Iterable[Row], as_json: bool) -> None:
     if sys.stdout.isatty() and not as_json:
-        from fstslu.cli.terminal.lattices import show_rows
+        from fstslu.cli.terminal import show_rows
 
         show_rows(rows)
         return

@@ -8,19 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fstslu
-from fstslu.cli.messages import say
 from fstslu.cli.options import AsJson, Grammars, Language, ModelPath, Now
-from fstslu.cli.outputs import check_output
-from fstslu.cli.terminal.progress import progress_bar
+from fstslu.cli.outputs import check_output, print_json_lines, progress_bar, say
 from fstslu.errors import FstsluError
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-    from fstslu.batch.requests import Request
+    from fstslu.batch import Request
     from fstslu.corpus import Parse, Utterance
-    from fstslu.experiments.selection import Candidate
-    from fstslu.experiments.suspects import Suspect
+    from fstslu.experiments.review import Candidate, Suspect
 
 _FOLDS = 5
 
@@ -65,11 +62,11 @@ def review(
         check_output(str(output), "corpus", "--output", [*corpora, *filter(None, [unlabelled, model_path])])
     corpus = [line for path in corpora for line in fstslu.read_corpus(path, prefer="train")]
     if unlabelled is not None:
-        from fstslu.experiments.selection import most_useful
+        from fstslu.experiments.review import most_useful
 
         _write_candidates(most_useful(_pool(unlabelled, model_path, now), count, corpus), output, as_json)
         return
-    from fstslu.experiments.suspects import find_suspects
+    from fstslu.experiments.review import find_suspects
 
     train = partial(
         fstslu.train, grammars=grammars or [], system=system or "default", language=language, seed=seed
@@ -89,9 +86,9 @@ def _refuse(options: "Mapping[str, object]", cause: str) -> None:
 
 
 def _pool(path: str, model_path: str | None, now: datetime | None) -> "Iterator[tuple[Request, list[Parse]]]":
-    from fstslu.batch.batches import answer_in_batches
+    from fstslu.batch import answer_in_batches
     from fstslu.cli.inputs import read_requests
-    from fstslu.experiments.uncertainty import READINGS
+    from fstslu.experiments.review import READINGS
 
     requests, model, done = read_requests(path), fstslu.load(model_path), 0
     with progress_bar() as progress:
@@ -101,8 +98,6 @@ def _pool(path: str, model_path: str | None, now: datetime | None) -> "Iterator[
 
 
 def _write_candidates(candidates: "list[Candidate[Request]]", output: str | None, as_json: bool) -> None:
-    from fstslu.cli.json_output import print_json_lines
-
     lines = [_corpus_line(it.source, it.parse) for it in candidates]
     if output not in (None, "-"):
         fstslu.write_corpus(lines, str(output))
@@ -112,13 +107,13 @@ def _write_candidates(candidates: "list[Candidate[Request]]", output: str | None
     elif as_json or output or not sys.stdout.isatty():
         print_json_lines(line.to_dict() for line in lines)
     else:
-        from fstslu.cli.terminal.review import show_candidates
+        from fstslu.cli.terminal import show_candidates
 
         show_candidates(candidates)
 
 
 def _corpus_line(request: "Request", parse: "Parse") -> "Utterance":
-    from fstslu.experiments.uncertainty import labels_only
+    from fstslu.experiments.review import labels_only
 
     extras = {name: getattr(request, name) for name in ("id", "now", "context", "lists")}
     return fstslu.Utterance(**vars(labels_only(parse)), **extras)
@@ -126,10 +121,8 @@ def _corpus_line(request: "Request", parse: "Parse") -> "Utterance":
 
 def _print_suspects(suspects: "list[Suspect]", as_json: bool) -> None:
     if as_json:
-        from fstslu.cli.json_output import print_json_lines
-
         print_json_lines(suspect.to_dict() for suspect in suspects)
     else:
-        from fstslu.cli.terminal.review import show_suspects
+        from fstslu.cli.terminal import show_suspects
 
         show_suspects(suspects)

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import fstslu
-from fstslu.cli.json_output import print_json_lines
-from fstslu.cli.messages import say
-from fstslu.cli.options import ModelPath, Now, Threshold
+from fstslu.cli.options import ModelPath, Now, Threshold, load_model
+from fstslu.cli.outputs import print_json_lines, say
 from fstslu.errors import FstsluError
-from fstslu.server.limits import MAX_BODY
+from fstslu.server import MAX_BODY
 
 if TYPE_CHECKING:
-    from fstslu.batch.batches import Answer
+    from fstslu.batch import Answer
 
 _TOKEN_VARIABLE = "FSTSLU_TOKEN"
 
@@ -50,7 +48,7 @@ def serve(
     if wyoming is not None:
         _require("--wyoming", "wyoming", "wyoming")
 
-    from fstslu.server.addresses import is_loopback, listen, read_tcp_uri, uri_of
+    from fstslu.server.access import is_loopback, listen, read_tcp_uri, uri_of
 
     # Before the model loads, so that a port in use is reported at once.
     voice = None if wyoming is None else listen(*read_tcp_uri(wyoming))
@@ -65,9 +63,7 @@ def serve(
     from fstslu.server.engine import Engine
     from fstslu.server.running import run, warm_up
 
-    model, name = fstslu.load(model_path), Path(model_path or "travel").name
-    if threshold is not None:
-        model = model.with_threshold(threshold)
+    model, name = load_model(model_path, threshold), Path(model_path or "travel").name
     engine = Engine(model, now, _log if log_parses else None)
     app = create_app(engine, name=name, token=token, is_local=is_local, max_body=max_body)
     service, places = None, uri_of(listener, "http")

@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 import fstslu
-from fstslu.cli.messages import say
 from fstslu.cli.options import Grammars, Jobs, Language, Threshold
-from fstslu.cli.outputs import check_output
-from fstslu.cli.terminal.progress import progress_bar
+from fstslu.cli.outputs import check_output, progress_bar, say
 
 
 def train(

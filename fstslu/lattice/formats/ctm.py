@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from fstslu._io.files import FilePath, name_of, read_lines, write_atomically
 from fstslu.errors import InputError
+from fstslu.lattice.formats import Options, key_of
 from fstslu.lattice.formats.draft import Draft, Link
-from fstslu.lattice.formats.names import key_of
-from fstslu.lattice.formats.options import Options
 from fstslu.lattice.links import Links
 from fstslu.lattice.sausage import best_words
 from fstslu.lattice.words import WordLattice

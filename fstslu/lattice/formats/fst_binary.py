@@ -8,9 +8,8 @@ import numpy as np
 
 from fstslu._io.files import FilePath, name_of, read_start
 from fstslu.errors import InputError
+from fstslu.lattice.formats import Options, stem_of
 from fstslu.lattice.formats.draft import Draft
-from fstslu.lattice.formats.names import stem_of
-from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import MAX_RECORD_LINES, MAX_RECORD_SIZE, shown
 from fstslu.lattice.formats.symbols import Symbols
 from fstslu.lattice.openfst import MAGIC

@@ -11,9 +11,8 @@ import numpy as np
 from fstslu._io.files import FilePath
 from fstslu.errors import FstsluWarning, InputError
 from fstslu.lattice import openfst
+from fstslu.lattice.formats import Options, stem_of
 from fstslu.lattice.formats.draft import Draft, Link
-from fstslu.lattice.formats.names import stem_of
-from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import index, is_number, number, read_records
 from fstslu.lattice.formats.symbols import Symbols
 from fstslu.lattice.links import NO_WORD

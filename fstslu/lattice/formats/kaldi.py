@@ -8,9 +8,8 @@ import numpy as np
 
 from fstslu._io.files import FilePath
 from fstslu.errors import InputError
+from fstslu.lattice.formats import Options, key_of
 from fstslu.lattice.formats.draft import Draft, Link
-from fstslu.lattice.formats.names import key_of
-from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import Record, index, number, read_records, shown
 from fstslu.lattice.formats.symbols import Symbols
 from fstslu.lattice.links import Links

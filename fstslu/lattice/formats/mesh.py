@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from fstslu._io.files import FilePath
 from fstslu.errors import InputError
+from fstslu.lattice.formats import Options, key_of, stem_of
 from fstslu.lattice.formats.draft import Draft, Link
-from fstslu.lattice.formats.names import key_of, stem_of
-from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import Record, amount, index, read_records, shown
 from fstslu.lattice.links import Links
 from fstslu.lattice.sausage import sausage

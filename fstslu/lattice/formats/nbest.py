@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from fstslu._io.files import FilePath, name_of
 from fstslu.errors import FstsluError, FstsluWarning, InputError
+from fstslu.lattice.formats import Options, key_of, stem_of
 from fstslu.lattice.formats.draft import spoken
-from fstslu.lattice.formats.names import key_of, stem_of
-from fstslu.lattice.formats.options import Options
 from fstslu.lattice.formats.records import Record, is_number, number, read_records
 from fstslu.lattice.inputs import from_nbest
 from fstslu.lattice.links import Links

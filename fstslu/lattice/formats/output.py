@@ -13,8 +13,17 @@ from fstslu._io.files import Create, FilePath, name_of, write_together
 from fstslu._io.printing import terminal_safe
 from fstslu.errors import FstsluError, FstsluWarning, InputError
 from fstslu.lattice.concepts import ConceptLattice
-from fstslu.lattice.formats import ctm, fst_text, kaldi, mesh, nbest, slf
-from fstslu.lattice.formats.catalogue import EXTENSIONS, check_format, format_by_name
+from fstslu.lattice.formats import (
+    EXTENSIONS,
+    check_format,
+    ctm,
+    format_by_name,
+    fst_text,
+    kaldi,
+    mesh,
+    nbest,
+    slf,
+)
 from fstslu.lattice.formats.symbols import own_table, table_lines
 from fstslu.lattice.links import Links
 from fstslu.lattice.words import WordLattice

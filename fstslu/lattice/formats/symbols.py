@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fstslu._io.files import FilePath, name_of, read_lines
 from fstslu.errors import InputError
-from fstslu.lattice.formats.options import Options
+from fstslu.lattice.formats import Options
 from fstslu.lattice.formats.records import index
 from fstslu.lattice.links import NO_WORD
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from fstslu import FstsluError, from_nbest, from_sausage, read_lattices, write_lattices
-from fstslu.lattice.formats.catalogue import EXTENSIONS
+from fstslu.lattice.formats import EXTENSIONS
 from fstslu.lattice.views import WordView
 
 NAMES = [f"out{extensions[0]}" for extensions in EXTENSIONS.values()]

@@ -1,8 +1,0 @@
-"""What one request may ask of the server."""
-
-MAX_BODY = 1 << 20
-"""In bytes, unless the server is started with another size."""
-MAX_BATCH = 1_000
-MAX_READINGS = 100
-STOP_SECONDS = 30
-"""How long open requests have to finish once the server is told to stop."""
