@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fstslu.corpus import Concept, Parse
-from fstslu.corpus.spans import spoken_order
+from fstslu.corpus.parse import spoken_order
 from fstslu.errors import FstsluError, suggestion
 from fstslu.scoring import align
 from fstslu.scoring.alignment import GAP_COST, SUBSTITUTION_COST, Edit
-from fstslu.scoring.values import same_name_and_value
+from fstslu.scoring.scorer import same_name_and_value
 from fstslu.text import Token, tokenise, words_of
 
 METHODS = ("meth1", "maxconf", "avgconf")
