@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="DSTC2_DIR")
     parser.add_argument("kinds", nargs="*", default=KINDS)
     parser.add_argument("--split", choices=["dev", "test"], default="dev", help="tune on dev, report on test")
-    parser.add_argument("--baseline", type=Path, help="crfsuite_baseline.py, to time beside")
+    parser.add_argument("--baseline", type=Path, default=timings.BASELINE, help="another baseline script")
     parser.add_argument("--large", type=Path, help="a large lattice file, to time")
     arguments = parser.parse_intermixed_args()
     folder, split = arguments.folder, arguments.split
@@ -60,22 +60,20 @@ def main() -> None:
         )
         timed[f"`{kind}`"] = plain.parse, heard
         timed[f"`{kind}`, trained with `--asr`"] = adapted.parse, heard
-    if arguments.baseline:
-        baseline = timings.import_file(arguments.baseline).Baseline(timings.read_rows(folder / "train.jsonl"))
-        if arguments.large:
-            timed["Reading and parsing the large lattice"] = (
-                lambda path: plain.parse(fstslu.read_lattices(path)[0]),
-                [arguments.large] * 5,
-            )
-        print()
-        print_header("Input", "fstslu (µs)", "The baseline's `parse` of a text (µs)", "Ratio")
-        for name, (work, inputs) in timed.items():
-            rounds = [
-                (seconds_each(work, inputs[:1000]), seconds_each(baseline.parse, texts[:1000]))
-                for _ in range(3)
-            ]
-            ours, theirs = (1e6 * median(seconds) for seconds in zip(*rounds, strict=True))
-            print_row(name, f"{ours:,.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}× as long")
+    baseline = timings.import_file(arguments.baseline).Baseline(timings.read_rows(folder / "train.jsonl"))
+    if arguments.large:
+        timed["Reading and parsing the large lattice"] = (
+            lambda path: plain.parse(fstslu.read_lattices(path)[0]),
+            [arguments.large] * 5,
+        )
+    print()
+    print_header("Input", "fstslu (µs)", "The baseline's `parse` of a text (µs)", "Ratio")
+    for name, (work, inputs) in timed.items():
+        rounds = [
+            (seconds_each(work, inputs[:1000]), seconds_each(baseline.parse, texts[:1000])) for _ in range(3)
+        ]
+        ours, theirs = (1e6 * median(seconds) for seconds in zip(*rounds, strict=True))
+        print_row(name, f"{ours:,.0f}", f"{theirs:.0f}", f"{ours / theirs:.2f}× as long")
 
 
 if __name__ == "__main__":

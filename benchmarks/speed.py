@@ -155,7 +155,7 @@ def compare_sizes(setup: Setup) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora_dir", type=Path, metavar="CORPORA_DIR")
-    parser.add_argument("baseline", type=Path, metavar="BASELINE_PY", help="the path of crfsuite_baseline.py")
+    parser.add_argument("--baseline", type=Path, default=timings.BASELINE, help="another baseline script")
     parser.add_argument("names", nargs="*", default=["snips", "massive-fr"])
     parser.add_argument("--split", choices=["dev", "test"], default="test", help="the sentences to parse")
     parser.add_argument("--system", default="crf", help="the targets are those of crf")

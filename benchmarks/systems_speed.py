@@ -48,7 +48,7 @@ def measure(folder: Path, baseline_path: Path, systems: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora_dir", type=Path, metavar="CORPORA_DIR")
-    parser.add_argument("baseline", type=Path, metavar="BASELINE_PY")
+    parser.add_argument("--baseline", type=Path, default=timings.BASELINE, help="another baseline script")
     parser.add_argument("names", nargs="*", default=["snips", "massive-fr"])
     parser.add_argument("--systems", nargs="+", default=["default", *FIVE.split(","), FIVE, "ensemble"])
     arguments = parser.parse_intermixed_args()

@@ -10,6 +10,7 @@ from typing import Any
 
 # Enough to run every code path once, with none of the words that are timed.
 WARM_UP = "zzwarm zzup"
+BASELINE = Path(__file__).with_name("crfsuite_baseline.py")
 
 
 def train_fstslu(corpus_path: Path, system: str, language: str, model_path: Path) -> float:
