@@ -45,6 +45,14 @@ def test_a_reject_line_binds_against_the_corpus(tmp_path):
     assert [it.intent for it in model.parse_batch(["open the safe", "open the gate"])] == [None, "open"]
 
 
+def test_a_reject_line_binds_against_a_slip(tmp_path):
+    (path := tmp_path / "doors.gram").write_text(
+        "/** @reject open the doors */\npublic <open> = open the door;"
+    )
+    model = fstslu.train([line("open up", "open"), line("shut it", "close")], grammars=[path])
+    assert [it.intent for it in model.parse_batch(["open the doors", "open the dor"])] == [None, "open"]
+
+
 @pytest.mark.parametrize("corpus", [None, [line("shut it", "close"), line("open up", "open")]])
 def test_train_reports_the_examples_that_fail(tmp_path, corpus):
     lines = [

@@ -109,9 +109,10 @@ def reject_negated(model: Components, it: Decoding) -> None:
 
 
 def reject_refused(model: Components, it: Decoding) -> None:
-    """A grammar's `@reject` line is out of scope."""
+    """A grammar's `@reject` line is out of scope. Only an exact match may still overrule that."""
     if sentence_key(it.heard, model.values.language) in model.refused:
         _out_of_scope(it, _CERTAIN)
+        it.is_finished = not (it.match and it.match.is_exact)
 
 
 def doubt_repeated(model: Components, it: Decoding) -> None:

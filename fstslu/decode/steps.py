@@ -82,11 +82,11 @@ class Decoding:
     best: Reading
     lattices: list[ConceptLattice]
     ruled: ConceptLattice
-    match: Match | None
 
     def __init__(self, words: WordLattice, setting: ParseContext, beam: float, with_rivals: bool) -> None:
         self.words, self.setting, self.beam, self.with_rivals = words, setting, beam, with_rivals
         self.parts: list[Part] = []
+        self.match: Match | None = None
         self.is_finished = False
 
     @property
