@@ -73,7 +73,7 @@ class _Flattener:
         for name, words, value, _ in grammar.lists:
             phrase = _Phrase(tuple(words.split()), value)
             self._lists.setdefault(Class("list", name).symbol, []).append(phrase)
-        self._phrases, self._said, self._concept = map(cache, (self._list, self._say, self._mark))
+        self._phrases, self._said, self._concept = cache(self._list), cache(self._say), cache(self._mark)
 
     def whole(self) -> pynini.Fst:
         """A path starts with its intent, so each template has a branch until the minimisation."""

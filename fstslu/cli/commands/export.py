@@ -17,7 +17,7 @@ def export(
         str, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write. Made if it is missing.")
     ],
 ) -> None:
-    """Write a model's static transducers as OpenFst files, and its language models as ARPA."""
+    """Write a grammar, sfst or mt as one OpenFst transducer, with its parts and its ARPA language models."""
     from fstslu._export import export_model
 
     for path in export_model(fstslu.load(model_path), output):
