@@ -22,8 +22,7 @@ from fstslu.lattice.openfst import from_fst, symbol_table
 from fstslu.model import Model
 from fstslu.systems.generative import Generative
 from fstslu.systems.generative.alphabet import PARTS
-from fstslu.systems.generative.encoded_lattice import EncodedLattice, chain
-from fstslu.systems.generative.input_fst import SAID
+from fstslu.systems.generative.input_fst import SAID, EncodedLattice, chain
 from fstslu.systems.generative.tagged import split_keys
 
 # At four bytes a character, this still fits a file system's limit on a name.

@@ -82,7 +82,7 @@ class _Builder:
         table = table[table[:, 0].argsort(kind="stable")]
         finals = np.full(self._states, math.inf)
         finals[1] = 0.0
-        return _optimised(openfst.to_fst(table[:, :4].astype(np.int32), table[:, 4], finals))
+        return optimised(openfst.to_fst(table[:, :4].astype(np.int32), table[:, 4], finals))
 
     def _explode(self, cause: str) -> None:
         raise InputError(self._template.place, f"{self._template.intent} {cause}")
@@ -233,7 +233,7 @@ def _longest_epsilon_path(arcs: list[tuple[int, int, int, int, float]]) -> int:
     return max(lengths.values(), default=0)
 
 
-def _optimised(fst: "pynini.Fst") -> "pynini.Fst":
+def optimised(fst: "pynini.Fst") -> "pynini.Fst":
     """Free of epsilons, sorted by input, and deterministic and minimal unless that would blow it up."""
     import pynini
 

@@ -14,9 +14,9 @@ import numpy as np
 import pynini
 
 from fstslu.errors import FstsluError
-from fstslu.grammar.builtin.finder import _MARKS, value_finder
+from fstslu.grammar.builtin.finder import MARKS, value_finder
 from fstslu.grammar.compiled import Grammar
-from fstslu.grammar.compiler import _optimised
+from fstslu.grammar.compiler import optimised
 from fstslu.grammar.converters import tag_value
 from fstslu.grammar.syntax import ANY_WORD, DIGITS, NUMBER, Class, Range, tidy_number
 from fstslu.grammar.transducer import CLOSE, END, OPEN, WILDCARD, Output, Transducer
@@ -28,7 +28,7 @@ MAX_ARCS = 10_000_000
 _MAX_RANGE, _MAX_PHRASES = 5_000, 20_000
 _NUMBERS_WITH_VALUES = Range(0, 1_000)
 _DIGIT_TOKENS = [*map(str, range(100)), *(f"0{digit}" for digit in range(10)), "000"]
-_MARK_WORDS = {Class("fst", name).symbol: mark for mark, name in _MARKS.items()}
+_MARK_WORDS = {Class("fst", name).symbol: mark for mark, name in MARKS.items()}
 # As in the matcher, the fewest wildcards win, and then the fewest words in them.
 _WILDCARD_COST, _WILDCARD_WORD_COST, _NO_VALUE_COST = 5.0, 0.25, 0.125
 _WILDCARD_LABEL = _FIRST_NONTERMINAL = 1 << 28
@@ -136,7 +136,7 @@ class _Flattener:
         table = np.array([(*arc[:2], *labels(arc[2]), arc[3]) for arc in arcs], float).reshape(-1, 5)
         table = table[table[:, 0].argsort(kind="stable")]
         finals = np.append(0.0, np.full(int(table[:, :2].max(initial=start)), math.inf))
-        root = _optimised(openfst.to_fst(table[:, :4].astype(np.int32), table[:, 4], finals, start))
+        root = optimised(openfst.to_fst(table[:, :4].astype(np.int32), table[:, 4], finals, start))
         return _replaced(root, [part for _, part in parts.values()])
 
     def _union(self, paths: Iterable[tuple[Sequence[_Label], float]]) -> pynini.Fst:
@@ -162,7 +162,7 @@ class _Flattener:
                 for region in _templates(layer.transducer):
                     if Class("value", layer.syntax.templates[region.output[1]].intent).symbol == item:
                         paths.append(([self._said(region)], 0.0))
-            return _optimised(self._union(paths))
+            return optimised(self._union(paths))
         return self._union(paths)
 
     def _mark(self, item: _Item) -> _Label:

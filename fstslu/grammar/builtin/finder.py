@@ -24,7 +24,7 @@ _WINDOW = 64
 _NARROW_WINDOW, _WORDS_IN_WIDE_WINDOWS = 12, 256
 _MAX_RUNS = 400
 # Classes, since a mark that a grammar has as a word may be left out: `19 5` is not `19.5`.
-_MARKS = {".": "POINT", ",": "COMMA", ":": "COLON", "/": "SLASH", "-": "DASH"}
+MARKS = {".": "POINT", ",": "COMMA", ":": "COLON", "/": "SLASH", "-": "DASH"}
 
 _Reading = tuple[int, int, str, Fields]
 """First word, last word, kind and fields."""
@@ -62,19 +62,19 @@ class _Layer:
 
         folder = language_folder(language)
         assert folder
-        self.syntax: Syntax = read_grammars([folder / file], language, _MARKS.values(), categories=False)
+        self.syntax: Syntax = read_grammars([folder / file], language, MARKS.values(), categories=False)
         self.transducer: Transducer = compile_templates(
             self.syntax, analyse(self.syntax), self.syntax.templates
         )
         self.words = frozenset(
             symbol for symbol in self.transducer.symbols if symbol == "$" or symbol[0] != "$"
-        ).union(_MARKS)
+        ).union(MARKS)
 
     def read(self, heard: InputLattice, classes: Sequence[Piece], whole: bool = False) -> list[_Reading]:
         """The readings of every stretch, or of the `whole` input alone. The earlier line's comes first."""
         found, search = [], self.transducer.match if whole else self.transducer.scan
-        marks = [it for pieces in heard.leaving for it in pieces if it.symbol in _MARKS]
-        marks = [it._replace(symbol=Class("fst", _MARKS[it.symbol]).symbol) for it in marks]
+        marks = [it for pieces in heard.leaving for it in pieces if it.symbol in MARKS]
+        marks = [it._replace(symbol=Class("fst", MARKS[it.symbol]).symbol) for it in marks]
         for path in sorted(search(heard, [*classes, *marks]), key=lambda path: path.template):
             fields = tuple((concept.name, concept.value) for concept in path.concepts)
             kind = self.syntax.templates[path.template].intent
@@ -170,7 +170,7 @@ class ValueFinder:
         found = _resolved(self.number_layer.read(InputLattice.of_words(run), ()), None, self.language)
         # The dash of `3-5` is no minus sign.
         return [
-            it for it in found if not (it.first and run[it.first] in _MARKS and run[it.first - 1].isdecimal())
+            it for it in found if not (it.first and run[it.first] in MARKS and run[it.first - 1].isdecimal())
         ]
 
     def _read_fields(self, run: tuple[str, ...], whole: bool = False) -> tuple[list[Value], list[_Reading]]:
