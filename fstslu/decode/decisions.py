@@ -177,11 +177,18 @@ def _doubt(it: Decoding, doubted: list[Span]) -> None:
 
 def _widened(values: Values, words: WordLattice, reading: Reading, widened: dict[Span, Span]) -> Reading:
     """The reading itself if it splits no number. `widened` gets each span's new form."""
-    types = values.types
+    types, finder = values.types, value_finder(values.language)
     counting = [span.name in types and types[span.name].kinds[0] == "number" for span in reading.spans]
-    if not any(counting):
+    beside = [
+        at
+        for (first, last), it in zip(reading.extents, counting, strict=True)
+        if it
+        for at in (first - 1, last)
+    ]
+    said = [words.words[it - 1].word for it in reading.heard] if beside else []
+    if not any(0 <= at < len(said) and finder.may_be_in_number(said[at]) for at in beside):
         return reading
-    found = value_finder(values.language).values([words.words[it - 1].word for it in reading.heard], None)
+    found = finder.values(said, None)
     numbers = [it[:2] for it in found if it.kind == "number" and not it.loose and it.last - it.first > 1]
     spans, extents = list[Span](), list[tuple[int, int]]()
     for span, (first, last), is_number in zip(reading.spans, reading.extents, counting, strict=True):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
@@ -103,6 +104,15 @@ class ConceptLattice:
 
     def readings(self) -> Iterator[Reading]:
         """Every path, cheapest first."""
+        # Each step of decoding asks for the first.
+        yield from self._best
+        yield from islice(self._paths(), 1, None)
+
+    @cached_property
+    def _best(self) -> list[Reading]:
+        return list(islice(self._paths(), 1))
+
+    def _paths(self) -> Iterator[Reading]:
         for cost, arcs in self.graph.paths():
             yield self._read(self.graph.arcs.take(arcs, 0).tolist(), cost)
 

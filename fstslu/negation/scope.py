@@ -60,9 +60,10 @@ def negation_words(language: str) -> NegationWords:
         for phrase in table.get(kind, "").split()
     }
     common = small.common | small.determiners | small.questions | small.hesitations
-    cues = frozenset(
-        max((word for word in it if word not in common), key=len) for it in phrases if phrases[it] != "idioms"
-    )
+    negators = [it for it in phrases if phrases[it] != "idioms"]
+    counts = Counter(word for it in negators for word in it if word not in common)
+    # Of each negator the word that most others have too, so that few ordinary words are cues.
+    cues = frozenset(max(reversed(it), key=counts.__getitem__) for it in negators)
     sets = (
         frozenset(table.get(name, "").split())
         for name in ("wishing", "bridging", "breaks", "corrections", "infinitives")
@@ -215,10 +216,12 @@ class Negation(NamedTuple):
         `weight` says how telling a word is of the intent.
         """
         usage, doubted = self.usages.get(intent, Usage([], [], [])), []
-        weights = [weight(token.word) for token in tokens]
-        for _, first, _ in concepts:
-            weights[min(first, len(weights) - 1)] += _CONCEPT_WEIGHT
+        weights: list[float] = []
         for scope in scopes(text, tokens, concepts, self.language):
+            if not weights:
+                weights = [weight(token.word) for token in tokens]
+                for _, first, _ in concepts:
+                    weights[min(first, len(weights) - 1)] += _CONCEPT_WEIGHT
             first, last, head, kind = scope
             stems, inside = {token.word[:_STEM] for token in tokens[first:last]}, sum(weights[first:last])
             if kind == "prohibiting" and not stems.isdisjoint(usage.main_verbs):

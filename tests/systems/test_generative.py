@@ -4,7 +4,8 @@ import pytest
 from support import line
 
 import fstslu
-from fstslu.systems.mt import SCORES, tuning
+from fstslu.systems import mt
+from fstslu.systems.mt import SCORES
 
 each_system = pytest.mark.parametrize("system", ["sfst", "mt"])
 CITIES = ["Lyon", "Paris", "Oslo", "Berlin", "Madrid", "Vienna", "Dublin", "Porto"]
@@ -17,14 +18,14 @@ def found(model, text):
 @pytest.fixture(scope="module")
 def tuned(travel_corpus):
     """The held-out lattices of a real training run, and the weights before and after."""
-    runs, minimise = [], tuning.minimise_errors
+    runs, minimise = [], mt.minimise_errors
 
     def recorded(lattices, weights):
         runs.append((lattices, weights, minimise(lattices, weights)))
         return runs[-1][-1]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tuning, "minimise_errors", recorded)
+        patch.setattr(mt, "minimise_errors", recorded)
         fstslu.train(travel_corpus, system="mt")
     return runs[-1]
 
@@ -39,7 +40,7 @@ def test_tuning_repairs_bad_weights(tuned):
     lattices, good, _ = tuned
     bad = good.copy()
     bad[SCORES.index("word penalty")] = -3.0
-    assert lattices.errors(tuning.minimise_errors(lattices, bad)) < lattices.errors(bad)
+    assert lattices.errors(mt.minimise_errors(lattices, bad)) < lattices.errors(bad)
 
 
 @each_system
