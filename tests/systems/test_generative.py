@@ -4,6 +4,7 @@ import pytest
 from support import line
 
 import fstslu
+from fstslu.systems import mt
 from fstslu.systems.mt import SCORES
 
 each_system = pytest.mark.parametrize("system", ["sfst", "mt"])
