@@ -26,7 +26,7 @@ TERMS = {
     "concepts that the intent usually has, and this sentence lacks": -0.6,
     "a question word that the intent lacks": -0.6,
 }
-"""The in-scope score sums these terms. The weights come from one logistic regression over many corpora."""
+"""The in-scope score sums these terms. The weights, from a logistic regression, were adjusted on dev sets."""
 (
     _SCORE,
     _KEYWORDS,

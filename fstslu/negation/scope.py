@@ -71,7 +71,7 @@ def negation_words(language: str) -> NegationWords:
     return NegationWords(
         phrases,
         cues,
-        common | {word for it in phrases if phrases[it] != "idioms" for word in it if len(word) < 4} | cues,
+        common | {word for it in negators for word in it if len(word) < 4} | cues,
         small.determiners,
         *sets,
     )

@@ -96,8 +96,9 @@ class Frontend:
             if setting.grammar or self.class_finder.finds_values:
                 class_spans = self.class_finder.class_spans(words.path(labels), setting.grammar, setting.now)
             records.append(self.vocabulary.encode_path(words.words, labels, class_spans))
-        vars(words)["_records"] = key, b"".join(records)
-        return b"".join(records)
+        joined = b"".join(records)
+        vars(words)["_records"] = key, joined
+        return joined
 
     def state(self) -> State:
         """What a model file holds."""
